@@ -1,0 +1,174 @@
+"""Everything that depends on the Keras backend or the hardware. Import Keras from here."""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from galaxyvote.errors import GalaxyVoteError
+from galaxyvote.parallel import cores
+
+os.environ.setdefault("KERAS_BACKEND", "tensorflow")
+os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")  # off by default on AMD processors, where it also helps
+os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """Hide what TensorFlow's C++ prints before it reads its log level. TF_CPP_MIN_LOG_LEVEL=0 shows it."""
+    if os.environ["TF_CPP_MIN_LOG_LEVEL"] != "3":
+        yield
+        return
+    sys.stderr.flush()
+    screen = os.dup(2)
+    with tempfile.TemporaryFile() as hidden:
+        os.dup2(hidden.fileno(), 2)
+        try:
+            yield
+        finally:
+            os.dup2(screen, 2)
+            os.close(screen)
+
+
+with _quiet():
+    import keras
+    from keras.src.legacy.saving import legacy_h5_format as h5_format  # noqa: F401 - save and load, on open files
+
+    TENSORFLOW = keras.backend.backend() == "tensorflow"
+    if TENSORFLOW:
+        import tensorflow as tf
+
+        tf.get_logger().setLevel("ERROR")
+        with suppress(RuntimeError):  # the user's program has already started TensorFlow
+            tf.config.threading.set_intra_op_parallelism_threads(cores())
+            tf.config.threading.set_inter_op_parallelism_threads(min(cores(), 4))
+
+
+@dataclass(frozen=True)
+class Device:
+    description: str
+    precision: str  # the Keras policy to train under
+    gpu: bool = False
+    strategy: Any = None
+
+    @property
+    def replicas(self) -> int:
+        return self.strategy.num_replicas_in_sync if self.strategy else 1
+
+    def scope(self) -> AbstractContextManager[Any]:
+        """Variables made in this scope live on the device, or are mirrored over several."""
+        return self.strategy.scope() if self.strategy else nullcontext()
+
+    @contextmanager
+    def training(self) -> Iterator[None]:
+        """As `scope`, and layers compute in the device's precision."""
+        outside = keras.config.dtype_policy()
+        keras.config.set_dtype_policy(self.precision)
+        try:
+            with self.scope():
+                yield
+        finally:
+            keras.config.set_dtype_policy(outside)
+
+
+def choose_device(wanted: str = "auto") -> Device:
+    """Every GPU that the job was given, or else the CPU. A GPU that cannot be used is an error."""
+    if wanted not in ("auto", "cpu"):
+        raise GalaxyVoteError(f"The device is {wanted!r}; choose from auto, cpu.")
+    with _quiet():
+        device = _tensorflow_device(wanted) if TENSORFLOW else _jax_device(wanted)
+    if wanted == "auto" and not device.gpu and (present := _gpu_present()):
+        package = "'tensorflow[and-cuda]'" if TENSORFLOW else "'jax[cuda12]'"
+        raise GalaxyVoteError(
+            f"This machine has a GPU ({present}), but {keras.backend.backend()} cannot use it: a CUDA library "
+            f"is missing.\nRun `pip install {package}`, or pass --device cpu to use the CPU on purpose."
+        )
+    return device
+
+
+def _tensorflow_device(wanted: str) -> Device:
+    if wanted == "cpu" and tf.config.get_visible_devices("GPU"):
+        try:
+            tf.config.set_visible_devices([], "GPU")
+        except RuntimeError:
+            raise GalaxyVoteError("TensorFlow already uses the GPU in this process; start another.") from None
+    gpus = tf.config.list_logical_devices("GPU")
+    devices = gpus or tf.config.list_logical_devices("CPU")
+    strategy = tf.distribute.MirroredStrategy(devices) if len(devices) > 1 else None
+    if not gpus:
+        split = f" as {len(devices)} logical devices" if strategy else ""
+        precision = "mixed_bfloat16" if _cpu_has_bfloat16() else "float32"
+        return Device(f"{cores()} CPU cores{split}", _precision(precision), strategy=strategy)
+    details = [tf.config.experimental.get_device_details(gpu) for gpu in tf.config.get_visible_devices("GPU")]
+    ampere = all(detail.get("compute_capability", (0, 0)) >= (8, 0) for detail in details)
+    description = f"{len(gpus)} x {details[0].get('device_name', 'GPU')}"
+    return Device(description, _precision("mixed_bfloat16" if ampere else "mixed_float16"), True, strategy)
+
+
+def _jax_device(wanted: str) -> Device:
+    import jax
+
+    first = jax.devices("cpu" if wanted == "cpu" else None)[0]
+    jax.config.update("jax_default_device", first)
+    if first.platform == "cpu":
+        return Device(f"{cores()} CPU cores under JAX", _precision("float32"))
+    return Device(f"{first.device_kind} under JAX", _precision("mixed_bfloat16"), gpu=True)
+
+
+def _precision(default: str) -> str:
+    return os.environ.get("GALAXYVOTE_PRECISION", default)
+
+
+def _cpu_has_bfloat16() -> bool:
+    described = Path("/proc/cpuinfo")
+    onednn = os.environ["TF_ENABLE_ONEDNN_OPTS"] == "1"
+    return onednn and described.exists() and "avx512_bf16" in described.read_text()
+
+
+def _gpu_present() -> str | None:
+    """The first NVIDIA GPU that the driver shows to this job."""
+    visible = os.environ.get("CUDA_VISIBLE_DEVICES")
+    not_given = visible is None and "SLURM_JOB_ID" in os.environ
+    if not_given or visible in ("", "-1", "NoDevFiles") or not shutil.which("nvidia-smi"):
+        return None
+    listed = subprocess.run(["nvidia-smi", "-L"], capture_output=True, text=True, check=False)
+    return listed.stdout.split(" (UUID")[0].strip() if listed.stdout.startswith("GPU") else None
+
+
+def normalise_batch(x: Any, scale: Any, offset: Any, epsilon: float) -> tuple[Any, Any, Any]:
+    """Batch normalisation in training: the output, and the float32 mean and variance of the whole batch."""
+    mirrored = TENSORFLOW and tf.distribute.get_strategy().num_replicas_in_sync > 1
+    if TENSORFLOW and not mirrored and len(x.shape) == 4:  # one kernel in place of Keras's dozen
+        return tf.compat.v1.nn.fused_batch_norm(x, scale, offset, epsilon=epsilon)
+    exact = keras.ops.cast(x, "float32")
+    mean, variance = keras.ops.moments(exact, list(range(len(x.shape) - 1)), synchronized=mirrored)
+    output = keras.ops.batch_normalization(exact, mean, variance, -1, offset, scale, epsilon)
+    return keras.ops.cast(output, x.dtype), mean, variance
+
+
+def inference_function(model: keras.Model) -> Callable[[np.ndarray], np.ndarray]:
+    """`model` as a function of a float32 batch of any length, without the overhead of `predict`."""
+    if not TENSORFLOW:
+        return model.predict_on_batch
+    function = tf.function(lambda x: model(x, training=False), autograph=False)
+    traced = function.get_concrete_function(tf.TensorSpec(model.input_shape))
+    return lambda batch: traced(tf.constant(batch)).numpy()
+
+
+def versions() -> dict[str, str]:
+    from importlib.metadata import version
+
+    import cv2
+
+    backend = keras.backend.backend()
+    found = {name: sys.modules[name].__version__ for name in ("keras", backend, "numpy")}
+    return {"galaxyvote": version("galaxyvote"), **found, "opencv": cv2.__version__}

@@ -1,0 +1,67 @@
+"""Writing files so that they appear whole or not at all."""
+
+import glob
+import hashlib
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from galaxyvote.errors import GalaxyVoteError
+
+
+@contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """Turn a failure to write into a message about `path`."""
+    try:
+        yield
+    except OSError as error:
+        cause = os.strerror(error.errno) if error.errno else error
+        raise GalaxyVoteError(f"Cannot write {path}: {cause}. Free some space or choose another place.") from error
+
+
+@contextmanager
+def atomic(path: Path) -> Iterator[Path]:
+    """Yield a hidden path beside `path`, which takes its place if the block ends without an error."""
+    draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}.draft")
+    with naming(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            yield draft
+            with draft.open("r+b") as written:
+                os.fsync(written.fileno())
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+def write(path: Path, content: str | bytes) -> None:
+    """Replace `path` with `content`, atomically."""
+    with atomic(path) as draft:
+        draft.write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+def remove_drafts(path: Path) -> None:
+    """Delete what a killed writer of `path` left. Only for a caller that holds a lock on `path`."""
+    for draft in path.parent.glob(f".{glob.escape(path.name)}.*.draft"):
+        draft.unlink()
+
+
+def require_writable(folder: Path) -> None:
+    """Make `folder`, and fail now rather than after the work if it takes no data."""
+    with naming(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryFile(dir=folder, buffering=0) as probe:
+            probe.write(bytes(4096))
+
+
+def sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def digest(*parts: str | bytes) -> str:
+    """A short name for a sequence of values."""
+    hashed = (hashlib.sha256(part.encode() if isinstance(part, str) else part).digest() for part in parts)
+    return hashlib.sha256(b"".join(hashed)).hexdigest()[:16]

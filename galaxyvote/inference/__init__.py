@@ -1,0 +1,1 @@
+"""Using a checkpoint: views and averaging, streaming prediction, evaluation."""

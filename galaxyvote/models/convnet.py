@@ -1,0 +1,26 @@
+"""The 2017 study's seven-block convnet: 22,366,609 parameters at 256 px."""
+
+from galaxyvote.backend import keras
+from galaxyvote.models.layers import BatchNorm
+from galaxyvote.recipe import Recipe
+
+# Filters as a multiple of the first block's, convolutions, kernel side and pooling.
+BLOCKS = ((1, 3, 4, 4), (2, 2, 2, 2), (4, 2, 2, 2), (8, 3, 2, 2), (16, 3, 2, 2), (24, 3, 2, 2), (32, 3, 2, 2))
+
+
+def convnet(x: keras.KerasTensor, recipe: Recipe) -> keras.KerasTensor:
+    layers = keras.layers
+    for number, (multiple, convolutions, kernel, pool) in enumerate(BLOCKS, 1):
+        name = f"block{number}"
+        # Small pictures shrink to one pixel early. There a larger kernel would only multiply padding.
+        single_pixel = x.shape[1] == 1
+        x = BatchNorm(name=f"{name}_norm")(x)
+        for index in range(1, convolutions + 1):  # as in the study, with no activation between them
+            conv = layers.Conv2D(multiple * recipe.width, 1 if single_pixel else kernel, padding="same", name=f"{name}_conv{index}")
+            x = conv(x)
+        x = layers.ReLU(name=f"{name}_relu")(x)
+        if not single_pixel:
+            x = layers.MaxPooling2D(pool, padding="same", name=f"{name}_pool")(x)
+        x = layers.Dropout(recipe.dropout, name=f"{name}_dropout")(x)
+    x = BatchNorm(name="top_norm")(layers.Flatten(name="flatten")(x))
+    return layers.Dense(32 * recipe.width, "relu", name="top_dense")(x)

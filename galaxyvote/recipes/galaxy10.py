@@ -1,0 +1,1 @@
+../../train_galaxy10.py

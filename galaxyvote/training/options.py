@@ -1,0 +1,37 @@
+"""What a run takes besides its recipe: the data, the split, and where it happens."""
+
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any, Self
+
+from galaxyvote.errors import GalaxyVoteError
+
+
+@dataclass(frozen=True)
+class Options:
+    data: Path = Path("data")
+    labels: Path | None = None
+    label_column: str | None = None
+    tree: Path | None = None
+    bands: str | None = None
+    limit: int | None = None
+    validation_split: float = 0.1
+    validation_ids: Path | None = None
+    fair_ids: Path | None = None  # the galaxies that are a fair draw, if the others were selected
+    name: str | None = None
+    out: Path = Path()
+    cache_dir: Path | None = None
+    device: str = "auto"
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.validation_split < 1:
+            raise GalaxyVoteError("The validation split must be at least 0 and below 1.")
+        if self.name is not None and (Path(self.name).name != self.name or self.name[:1] in ("", ".")):
+            raise GalaxyVoteError(f"The name {self.name!r} is not a plain file name. For a folder, use --out.")
+
+    @classmethod
+    def take_from(cls, settings: dict[str, Any]) -> Self:
+        """Remove the options from `settings`, which leaves the recipe's."""
+        given = {field: settings.pop(field.name) for field in fields(cls) if field.name in settings}
+        paths = {field for field in given if field.type in (Path, Path | None)}
+        return cls(**{f.name: Path(value) if f in paths else value for f, value in given.items() if value is not None})

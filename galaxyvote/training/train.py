@@ -1,0 +1,74 @@
+"""A whole run: read the data, claim a name, learn, and score."""
+
+import json
+from dataclasses import asdict, replace
+from pathlib import Path
+
+from galaxyvote import checkpoint, files, progress
+from galaxyvote.checkpoint import Card
+from galaxyvote.data import output
+from galaxyvote.data.framing import Framing
+from galaxyvote.data.loading import Reading
+from galaxyvote.data.pixels import measure_channels
+from galaxyvote.errors import GalaxyVoteError
+from galaxyvote.recipe import Recipe
+from galaxyvote.training import material as materials
+from galaxyvote.training.material import Material
+from galaxyvote.training.options import Options
+from galaxyvote.training.run import Result, Run
+
+SAMPLE = 1000  # galaxies from which the colours and sizes of the training set are measured
+
+
+def from_scratch(recipe: Recipe, options: Options) -> Result:
+    found = materials.find(recipe, options)
+    require_writable(options)
+    material = materials.gather(found, recipe, options, Reading(recipe.side, options.bands))
+    rows = material.split.train
+    sample = rows[:: -(-len(rows) // SAMPLE)]
+    channels = measure_channels(material.pixels.images, sample, recipe.size)
+    framing = Framing.of(material.pixels.images[row] for row in sample) if recipe.reframe else None
+    return train(Card(found.task, recipe, channels, framing), material, options)
+
+
+def require_writable(options: Options) -> None:
+    for folder in (options.out / "checkpoints", options.out / "logs", options.cache_dir):
+        if folder:
+            files.require_writable(folder)
+
+
+def train(card: Card, material: Material, options: Options, base: Path | None = None, folds: int = 0) -> Result:
+    """Train the card's network, starting from the checkpoint `base`, and cross-validate it in `folds`."""
+    recipe, split = card.recipe, material.split
+    described = asdict(recipe)
+    settings = {
+        "recipe": {**described.pop("augmentation"), **described, "folds": folds, "limit": options.limit},
+        "data": {**material.digests(), "starting weights": base and files.sha256(base)[:16]},
+    }
+    kind = "finetune" if base else recipe.architecture
+    run = Run(options.out, options.name or f"{kind}-{recipe.size}px-{files.digest(json.dumps(settings))[:8]}")
+    with run.claimed(settings):
+        if result := run.result():
+            progress.note(f"{run.name} has already finished.")
+            return result
+
+        from galaxyvote.backend import choose_device  # Keras is slow to import, so it waits for the checks
+        from galaxyvote.training.conclusion import conclude
+        from galaxyvote.training.crossvalidation import cross_validate
+        from galaxyvote.training.learn import learn
+
+        device = choose_device(options.device)
+        if recipe.batch_size < device.replicas * 2:
+            raise GalaxyVoteError(f"{device.replicas} devices need a --batch-size of {device.replicas * 2} or more.")
+        progress.note(
+            f"{run.name}: {len(split.train):,} galaxies to train, {len(split.validation):,} to validate, "
+            f"on {device.description} in {device.precision}."
+        )
+        output.write(run.logs / "validation_ids.csv", {"GalaxyID": material.ids(split.validation)})
+        start = checkpoint.read_weights(base) if base else {}
+        if base and checkpoint.read_card(base).task != card.task:
+            del start["output"]
+        seen = material.seen() + checkpoint.read_seen(base) if base else material.seen()
+        held_out = cross_validate(run, card, material, device, start, folds) if folds else None
+        learn(run, card, material, device, start, seen)
+        return conclude(run, material, held_out)

@@ -1,0 +1,31 @@
+"""The Galaxy10 study's classifier: ten kinds of galaxy, from scratch.
+
+    galaxyvote download galaxy10
+    python train_galaxy10.py
+
+docs/results.md has the scores.
+"""
+
+from galaxyvote.recipe import Augmentation, Recipe
+
+RECIPE = Recipe(
+    architecture="galaxy10",
+    task="classes",
+    size=64,
+    crop=2 / 3,  # 64 of the 72 px that cover the central three quarters
+    width=48,
+    dropout=0.3,
+    augmentation=Augmentation(turns="d4", shift=4 / 96),
+    label_smoothing=0.05,
+    optimizer="adam",
+    weight_decay=5e-4,
+    learning_rate=2e-3,
+    schedule="one-cycle",
+    batch_size=64,
+    epochs=40,
+)
+
+if __name__ == "__main__":
+    from galaxyvote.cli import train_script
+
+    train_script(RECIPE)
