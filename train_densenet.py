@@ -8,7 +8,7 @@ docs/results.md has the scores.
 
 from galaxyvote.recipe import Augmentation, Recipe
 
-RECIPE = Recipe(
+RECIPE: Recipe = Recipe(
     architecture="densenet",
     task="votes",
     size=128,

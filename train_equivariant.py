@@ -9,7 +9,7 @@ It trains on class folders too. docs/results.md has the scores.
 
 from galaxyvote.recipe import Augmentation, Recipe
 
-RECIPE = Recipe(
+RECIPE: Recipe = Recipe(
     architecture="equivariant",
     size=64,
     crop=0.43,
@@ -26,12 +26,13 @@ RECIPE = Recipe(
     schedule="linear",
     batch_size=32,
     epochs=70,
+    tuned_for=7200,  # galaxies; more get larger batches and fewer epochs
     reframe=True,
 )
-PRESETS = {
+PRESETS: dict[str, Recipe] = {
     "quick": RECIPE.changed(width=16, epochs=10, augmentation=Augmentation("rotate", shift=0.007, zoom=0.1)),
     "default": RECIPE,
-    "best": RECIPE.changed(size=80, width=32, epochs=130),
+    "best": RECIPE.changed(size=80, width=32, epochs=110, weight_decay=0.04),
 }
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ docs/results.md has the scores.
 
 from galaxyvote.recipe import Augmentation, Recipe
 
-RECIPE = Recipe(
+RECIPE: Recipe = Recipe(
     architecture="galaxy10",
     task="classes",
     size=64,

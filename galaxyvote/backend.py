@@ -107,7 +107,7 @@ def _tensorflow_device(wanted: str) -> Device:
     if not gpus:
         split = f" as {len(devices)} logical devices" if strategy else ""
         precision = "mixed_bfloat16" if _cpu_has_bfloat16() else "float32"
-        return Device(f"{cores()} CPU cores{split}", _precision(precision), strategy=strategy)
+        return Device(f"the CPU (cores: {cores()}){split}", _precision(precision), strategy=strategy)
     details = [tf.config.experimental.get_device_details(gpu) for gpu in tf.config.get_visible_devices("GPU")]
     ampere = all(detail.get("compute_capability", (0, 0)) >= (8, 0) for detail in details)
     description = f"{len(gpus)} x {details[0].get('device_name', 'GPU')}"
@@ -120,7 +120,7 @@ def _jax_device(wanted: str) -> Device:
     first = jax.devices("cpu" if wanted == "cpu" else None)[0]
     jax.config.update("jax_default_device", first)
     if first.platform == "cpu":
-        return Device(f"{cores()} CPU cores under JAX", _precision("float32"))
+        return Device(f"the CPU (cores: {cores()}) under JAX", _precision("float32"))
     return Device(f"{first.device_kind} under JAX", _precision("mixed_bfloat16"), gpu=True)
 
 

@@ -5,6 +5,7 @@ Keras is imported only to build or save a network, so that a wrong file is named
 
 import io
 import json
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
@@ -26,10 +27,11 @@ FORMAT = 1
 SHIPPED = Path(__file__).with_name("galaxy_zoo.h5")
 
 _OURS = "galaxyvote"  # the name of both our attribute and our group
-_LAYERS = """Add AveragePooling2D BatchNormalization Concatenate Conv2D Cropping2D Dense Dropout Flatten
-    GlobalAveragePooling1D GlobalAveragePooling2D Identity InputLayer Lambda MaxPooling2D Normalization ReLU
-    Reshape""".split()
-_OTHER_OBJECTS = "Functional DTypePolicy __keras_tensor__ __tuple__ GlorotUniform HeUniform Zeros Ones L2".split()
+_STORED_OBJECTS = re.compile(
+    "Add|AveragePooling2D|BatchNormalization|Concatenate|Conv2D|Cropping2D|Dense|Dropout|Flatten|Identity|InputLayer|"
+    "GlobalAveragePooling[12]D|Lambda|MaxPooling2D|Normalization|ReLU|Reshape|"
+    "Functional|DTypePolicy|__keras_tensor__|__tuple__|GlorotUniform|HeUniform|Zeros|Ones|L2"
+)
 
 
 @dataclass(frozen=True)
@@ -152,7 +154,15 @@ def load_network(path: Path) -> "keras.Model":
 
     def check(stored: dict[str, Any]) -> dict[str, Any]:
         name = stored.get("class_name")
-        allowed = name in (None, *_LAYERS, *_OTHER_OBJECTS) or (name, stored.get("config")) == ("function", "divide")
+        allowed = (
+            name is None
+            or _STORED_OBJECTS.fullmatch(name)
+            or (name, stored.get("config"))
+            == (
+                "function",
+                "divide",
+            )
+        )
         if not allowed or str(stored.get("module") or "keras").split(".")[0] != "keras":
             raise GalaxyVoteError(f"{path} holds a {name}, which no checkpoint of ours does. It was not loaded.")
         return stored

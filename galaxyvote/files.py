@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import filelock
+
 from galaxyvote.errors import GalaxyVoteError
 
 
@@ -54,6 +56,18 @@ def require_writable(folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryFile(dir=folder, buffering=0) as probe:
             probe.write(bytes(4096))
+
+
+@contextmanager
+def locked(folder: Path, refusal: str) -> Iterator[None]:
+    """Make `folder` and hold it for this process. The system frees it if the process is killed."""
+    require_writable(folder)
+    try:
+        lock = filelock.FileLock(folder / ".lock", blocking=False).acquire()
+    except filelock.Timeout:
+        raise GalaxyVoteError(refusal) from None
+    with lock:
+        yield
 
 
 def sha256(path: Path) -> str:

@@ -46,6 +46,7 @@ class Recipe:
     balance: bool = False  # weigh classes equally, however rare
     freeze: bool = False  # train the output layer alone
     reframe: bool = False  # have `predict` rescale galaxies far from the trained size
+    tuned_for: int = 0  # the number of galaxies that `scaled_to` starts from; 0 never scales
     augmentation: Augmentation = field(default_factory=Augmentation)
     seed: int = 0
 
@@ -85,6 +86,12 @@ class Recipe:
             turned = replace(self.augmentation, turns=aug)  # type: ignore[arg-type]
             settings["augmentation"] = Augmentation() if aug == "none" else turned
         return replace(self, **settings)
+
+    def scaled_to(self, galaxies: int) -> Self:
+        """For a larger set: as many steps, on larger batches. Nine times the data costs three times the work."""
+        factor = max(math.sqrt(galaxies / self.tuned_for), 1) if self.tuned_for else 1
+        batch_size = self.batch_size * min(round(factor), 16)
+        return replace(self, batch_size=batch_size, epochs=max(round(self.epochs / factor), 1))
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:

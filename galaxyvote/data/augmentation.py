@@ -70,10 +70,10 @@ def recolour(images: np.ndarray, spread: float, rng: np.random.Generator) -> Non
 
 def restyle(image: np.ndarray, rng: np.random.Generator) -> None:
     """Give a picture another survey's stretch, colours, sky, seeing and depth, in place."""
-    pixels = (image / np.float32(255)) ** np.float32(np.exp(rng.uniform(-0.5, 0.2)))
+    pixels = (image / np.float32(255)) ** np.float32(np.exp(rng.uniform(-0.4, 0.2)))
     saturation = max(rng.uniform(-0.2, 1.4), 0)
     colours = np.exp(rng.normal(0, 0.08, (3, 1))) * (_GREY + saturation * (np.eye(3) - _GREY))
-    pixels = cv2.transform(pixels, 255 * rng.uniform(0.7, 1.2) * colours) + np.float32(rng.uniform(-10, 20))
+    pixels = cv2.transform(pixels, 255 * rng.uniform(0.7, 1.2) * colours) + np.float32(rng.uniform(-10, 40))
     if rng.random() < 0.4:
         pixels = cv2.GaussianBlur(pixels, (0, 0), rng.uniform(0.3, 1.2) * len(image) / 64)
     if rng.random() < 0.5:

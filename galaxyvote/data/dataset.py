@@ -17,7 +17,13 @@ KAGGLE_COMMAND = "kaggle competitions download -c galaxy-zoo-the-galaxy-challeng
 GZ2_MAPPING = "gz2_filename_mapping.csv"
 
 _VOTE_TABLE = re.compile(r"solutions|gz2_hart16", re.IGNORECASE)
-_PARTS = {"train": "train", "val": "validation", "valid": "validation", "validation": "validation", "test": "test"}
+_PARTS = {
+    "train": "train",
+    "val": "validation",
+    "valid": "validation",
+    "validation": "validation",
+    "test": "test",
+}
 
 
 class NoGalaxies(GalaxyVoteError):
@@ -56,7 +62,7 @@ class Dataset:
 
 def find(
     images: sources.Images,
-    labelling: Labelling = Labelling(),  # noqa: B008 - frozen
+    labelling: Labelling = Labelling(),
     kind: str = "either",
     task: Task | None = None,
 ) -> Dataset:
@@ -67,7 +73,11 @@ def find(
     absent = isinstance(images, Path) and not images.exists()
     source = Source() if absent and not task else sources.find(images)
     if not source.cutouts:
-        remedy = f"Get Kaggle's with `{KAGGLE_COMMAND} -p data`" if kind == "votes" else "Run `galaxyvote download`"
+        remedy = (
+            f"Get Kaggle's with `{KAGGLE_COMMAND} -p data`"
+            if kind != "classes"
+            else "Run `galaxyvote download galaxy10`"
+        )
         place = some(images) if isinstance(images, list) else images
         raise NoGalaxies(f"No galaxies in {place}. {remedy}, or name the folder that has them.")
     table = tables.read(labelling.labels) if labelling.labels else _table_beside(source, kind, labelling)

@@ -22,7 +22,7 @@ class ColourMapping:
 
     def picture(self, fluxes: np.ndarray) -> np.ndarray:
         """(height, width, 3) nanomaggies per pixel to uint8 RGB."""
-        scaled = np.maximum(0, fluxes * np.float32(self.scales) + self.offset)
+        scaled = np.maximum(0, fluxes * np.array(self.scales, np.float32) + self.offset)
         intensity = np.maximum(scaled.mean(axis=2, keepdims=True), 1e-6)
         stretched = scaled * (np.arcsinh(SOFTENING * intensity) / (SOFTENING**0.5 * intensity))
         return np.rint(np.clip(stretched, 0, 1) * 255).astype(np.uint8)

@@ -11,7 +11,9 @@ import numpy as np
 from galaxyvote.data import pictures
 
 MAX_ZOOM = 6.0
-CALIBRATION = 1.0  # makes the median on Galaxy Zoo's cutouts their known 90 % light radius, 50 / 424
+PETROSIAN_RATIO = 0.2
+CALIBRATION = 1.137  # makes the median on Galaxy Zoo's cutouts their known 90 % light radius, 50 / 424
+_LIGHT = np.arange(256) ** 1.5  # roughly undoes a picture's stretch
 
 
 @dataclass(frozen=True)
@@ -24,24 +26,43 @@ class Framing:
 
     @classmethod
     def of(cls, images: Iterable[np.ndarray]) -> Self:
-        smallest, radius, largest = np.quantile([measure_radius(image) for image in images], [0.005, 0.5, 0.995])
+        smallest, radius, largest = np.quantile([measure_radius(image) for image in images], [0.01, 0.5, 0.99])
         return cls(float(radius), float(smallest), float(largest))
 
     def zoom(self, measured: float) -> float:
-        return 1.0 if self.smallest <= measured <= self.largest else self.radius / measured
+        """1 within the trained range. Past it, the zoom that gives the median size, reached without a jump."""
+        ramp = (min(max(measured, self.smallest), self.largest) / measured) ** 3
+        return min(ramp, self.radius / measured, key=lambda zoom: abs(np.log(zoom)))
 
 
 @cache
 def _rings(side: int) -> tuple[np.ndarray, np.ndarray]:
-    """Each pixel's ring, in the top half of a picture, and each ring's area."""
+    """Each pixel's ring, in the top half of a picture, and the area within each whole ring."""
     y, x = np.indices((side // 2, side)) - (side - 1) / 2
-    rings = np.minimum(np.hypot(x, y).astype(np.intp), side // 2).ravel()
-    return rings, np.maximum(np.bincount(rings), 1)
+    rings = np.hypot(x, y).astype(np.intp).ravel()
+    return rings, np.bincount(rings)[: side // 2].cumsum()
 
 
 def measure_radius(square: np.ndarray) -> float:
-    """An estimate of the radius that holds 90 % of the central galaxy's light, as a share of the side."""
-    return 0.118
+    """An estimate of the radius that holds 90 % of the central galaxy's light, as a share of the side.
+
+    It is Petrosian's, as in SDSS, so it depends little on depth. Each pixel counts as the fainter of itself
+    and its opposite across the centre: a galaxy is roughly symmetric there, and its neighbours are not.
+    """
+    half = len(square) // 2
+    rings, area = _rings(len(square))
+    grey = cv2.cvtColor(square, cv2.COLOR_RGB2GRAY)
+    symmetric = np.minimum(grey[:half], cv2.flip(grey, -1)[:half])
+    sky = cv2.calcHist([symmetric], [0], None, [256], [0, 256]).cumsum().searchsorted(symmetric.size / 2)
+    light = cv2.LUT(symmetric, _LIGHT[np.maximum(np.arange(256) - sky, 0)])
+    radii, flux = np.arange(1, half + 1), np.bincount(rings, light.ravel())[:half].cumsum()
+
+    def ring(total: np.ndarray) -> np.ndarray:
+        return np.interp(1.25 * radii, radii, total) - np.interp(0.8 * radii, radii, total)
+
+    faded = ring(flux) * area < PETROSIAN_RATIO * flux * ring(area)
+    growth = flux[: 2 * radii[faded.argmax()]] if faded.any() else flux
+    return CALIBRATION * float(np.interp(0.8 * growth[-1], growth, radii[: len(growth)])) / len(square)
 
 
 def zoomed(square: np.ndarray, zoom: float, side: int) -> np.ndarray:

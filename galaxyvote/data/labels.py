@@ -35,7 +35,8 @@ def read_tree(path: Path) -> VoteColumns:
     values = described.pop("values", None)
     if values not in get_args(Values):
         raise GalaxyVoteError(f'{path} must start with values = "counts", "fractions" or "scaled".')
-    questions, headings = [], []
+    questions = []
+    headings: list[str] = []
     for name, question in described.items():
         answers = question.get("answers") if isinstance(question, dict) else None
         if not isinstance(answers, list | dict) or set(question) - {"answers", "after"}:

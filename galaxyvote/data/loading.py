@@ -1,5 +1,6 @@
 """Cutouts to pixels. Training and prediction both get theirs from `batches`."""
 
+import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -23,6 +24,10 @@ class Reading:
     bands: str | None = None  # the order of a FITS cube's planes, if not its header's
     framing: "framing.Framing | None" = None  # the galaxy sizes to keep to; None takes cutouts as they are
 
+    @property
+    def batch_size(self) -> int:
+        return int(np.clip(BATCH_BYTES // (3 * self.side**2), 1, 64))
+
 
 @dataclass
 class Batch:
@@ -30,20 +35,24 @@ class Batch:
     problems: dict[int, GalaxyVoteError]  # by row
     radii: np.ndarray  # (n,) the radius that framing used, in the cutout's own pixels, or NaN
     zooms: np.ndarray  # (n,) how much framing enlarged the galaxy
+    fingerprints: np.ndarray  # (n,) uint64, equal for identical pictures
 
 
-def batches(cutouts: Sequence[Cutout], reading: Reading, radii: np.ndarray | None = None) -> Iterator[Batch]:
+def batches(
+    cutouts: Sequence[Cutout], reading: Reading, radii: np.ndarray | None = None, size: int | None = None
+) -> Iterator[Batch]:
     """The cutouts in order, decoded on all cores. `radii` are known ones, in pixels; NaN is measured."""
-    size = int(np.clip(BATCH_BYTES // (3 * reading.side**2), 1, 64))
+    size = size or reading.batch_size
 
     def load(start: int) -> Batch:
         count = min(size, len(cutouts) - start)
         pixels = np.zeros((count, reading.side, reading.side, 3), np.uint8)
-        batch = Batch(pixels, {}, np.full(count, np.nan), np.full(count, np.nan))
+        batch = Batch(pixels, {}, np.full(count, np.nan), np.full(count, np.nan), np.zeros(count, np.uint64))
         for row, cutout in enumerate(cutouts[start : start + count]):
             known = np.nan if radii is None else radii[start + row]
             try:
                 pixels[row], batch.radii[row], batch.zooms[row] = _load(cutout, reading, known)
+                batch.fingerprints[row] = int.from_bytes(hashlib.sha256(pixels[row].data).digest()[:8])
             except (Unreadable, Unusable) as problem:
                 batch.problems[row] = problem.with_traceback(None)
         return batch

@@ -1,6 +1,5 @@
 """A training set's pictures as one uint8 array, in memory or mapped from a cache on disk."""
 
-import hashlib
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -25,13 +24,11 @@ class Pixels:
     usable: np.ndarray  # (n,) bool: not blank, masked or lacking a band
 
 
-def fingerprint(image: np.ndarray) -> int:
-    return int.from_bytes(hashlib.sha256(image.data).digest()[:8])
-
-
 def measure_channels(images: np.ndarray, rows: np.ndarray, size: int) -> tuple[list[float], list[float]]:
     """The mean and variance of red, green and blue, on a 0-1 scale, in the central `size` px of some rows."""
-    means, spreads = np.array([cv2.meanStdDev(central_square(images[row], size)) for row in rows])[..., 0].swapaxes(0, 1) / 255
+    means, spreads = (
+        np.array([cv2.meanStdDev(central_square(images[row], size)) for row in rows])[..., 0].swapaxes(0, 1) / 255
+    )
     return means.mean(axis=0).tolist(), (means.var(axis=0) + (spreads**2).mean(axis=0) + 1e-6).tolist()
 
 
@@ -52,7 +49,7 @@ def load(cutouts: Sequence[Cutout], reading: Reading, cache_dir: Path | None = N
                         unusable[start + row] = message
                     else:
                         unreadable.append(message)
-                fingerprints.extend(map(fingerprint, batch.pixels))
+                fingerprints.extend(batch.fingerprints.tolist())
                 bar.update(len(batch.pixels))
                 yield start, batch.pixels
         if unreadable:

@@ -153,7 +153,10 @@ def _packed_cutouts(store: stores.Packed) -> list[Cutout]:
     labels: list[str | None] = [None] * count
     if column := table.find("ans", "label"):
         names = dict(enumerate(_class_names(store, column)))
-        labels = [None if text in ("", "-1") else names.get(int(text), text) if text.isdecimal() else text for text in table.text(column)]
+        labels = [
+            None if text in ("", "-1") else names.get(int(text), text) if text.isdecimal() else text
+            for text in table.text(column)
+        ]
     return [Cutout(name, store, row, label) for row, (name, label) in enumerate(zip(ids, labels, strict=True))]
 
 

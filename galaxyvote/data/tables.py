@@ -65,9 +65,7 @@ class Table:
             row, column = np.argwhere(np.reshape(wrong, (len(self.rows), -1)))[0]
             value = self.rows[columns[column]].iloc[row]
             shown = "empty" if pd.isna(value) or value == "" else repr(str(value))
-            raise GalaxyVoteError(
-                f"{self.origin}, row {self.rows.index[row]}: {columns[column]} is {shown}, {cause}."
-            )
+            raise GalaxyVoteError(f"{self.origin}, row {self.rows.index[row]}: {columns[column]} is {shown}, {cause}.")
 
     def text(self, column: str) -> pd.Series:
         """A column as stripped text; "" where it is empty, and 3 for 3.0."""

@@ -16,7 +16,12 @@ def convnet(x: keras.KerasTensor, recipe: Recipe) -> keras.KerasTensor:
         single_pixel = x.shape[1] == 1
         x = BatchNorm(name=f"{name}_norm")(x)
         for index in range(1, convolutions + 1):  # as in the study, with no activation between them
-            conv = layers.Conv2D(multiple * recipe.width, 1 if single_pixel else kernel, padding="same", name=f"{name}_conv{index}")
+            conv = layers.Conv2D(
+                multiple * recipe.width,
+                1 if single_pixel else kernel,
+                padding="same",
+                name=f"{name}_conv{index}",
+            )
             x = conv(x)
         x = layers.ReLU(name=f"{name}_relu")(x)
         if not single_pixel:

@@ -119,3 +119,7 @@ def class_report(task: Classes, targets: np.ndarray, predictions: np.ndarray) ->
 def confusion(targets: np.ndarray, predictions: np.ndarray) -> np.ndarray:
     """(true class, predicted class) counts."""
     return targets.T.astype(int) @ np.eye(targets.shape[1], dtype=int)[predictions.argmax(1)]
+
+
+def baseline_name(task: Task) -> str:
+    return "predicting the mean" if isinstance(task, VoteTree) else "always choosing the commonest class"

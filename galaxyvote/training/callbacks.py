@@ -73,6 +73,8 @@ def _training_first(item: tuple[str, float]) -> tuple[bool, bool]:
 class ModelCheckpoint(keras.callbacks.ModelCheckpoint):
     """Saves the best epoch so far through `checkpoint.save`. With nothing to `monitor`, it saves the last."""
 
+    best: float
+
     def __init__(self, path: Path, card: checkpoint.Card, seen: checkpoint.Seen, monitor: str | None) -> None:
         super().__init__(path, monitor or "loss", save_best_only=True, mode="min", initial_value_threshold=math.inf)
         self.card, self.seen, self.validated = card, seen, monitor is not None

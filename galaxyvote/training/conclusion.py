@@ -8,42 +8,50 @@ import pandas as pd
 from galaxyvote import checkpoint
 from galaxyvote.data import output
 from galaxyvote.inference.network import Network
-from galaxyvote.tasks import Classes, VoteTree, intervals, scores
+from galaxyvote.tasks import Classes, intervals, scores
 from galaxyvote.training.material import Material
 from galaxyvote.training.run import Result, Run
 
 
 def conclude(run: Run, material: Material, cross_validated: np.ndarray | None) -> Result:
+    """`cross_validated` predictions of the training rows stand in for a validation set."""
     card = checkpoint.read_card(run.checkpoint)
     task, split, images = card.task, material.split, material.pixels.images
     network = Network(checkpoint.load_network(run.checkpoint), card.recipe)
-    metric, baseline = scores.metric(task), "predicting the mean" if isinstance(task, VoteTree) else "the commonest class"
     mean = replace(material.examples(split.train), weights=np.ones_like(material.weights)).prior()
     figures: dict[str, float] = {}
     lines = []
 
-    for part, rows in [("validation", split.validation if cross_validated is None else split.train), ("test", split.test)]:
-        if not len(rows):
-            continue
-        targets = material.dataset.targets[rows]
-        folded = part == "validation" and cross_validated is not None
-        predictions = cross_validated if folded and cross_validated is not None else network.predict_rows(images, rows)
-        score = scores.overall(task, targets, predictions)
-        figures |= {part: score.value, f"{part}_baseline": scores.score(task, targets, mean)}
-        line = f"{'Cross-validated' if folded else part.capitalize()} {metric} {score} on {len(rows):,} galaxies"
-        if isinstance(task, Classes) and not folded:
-            figures[f"{part}_one_view"] = scores.score(task, targets, network.predict_rows(images, rows, views=1))
-            line += f" with D4 averaging, {figures[f'{part}_one_view']:.4f} without"
-        lines.append(f"{line}; {baseline} gives {figures[f'{part}_baseline']:.4f}.")
-        if part == "validation" and isinstance(task, VoteTree):
+    def score(part: str, title: str, rows: np.ndarray, predictions: np.ndarray | None = None) -> None:
+        nonlocal card
+        targets, views = material.dataset.targets[rows], ""
+        if predictions is None:
+            predictions = network.predict_rows(images, rows)
+            if isinstance(task, Classes):
+                single = figures[f"{part}_one_view"] = scores.score(
+                    task, targets, network.predict_rows(images, rows, 1)
+                )
+                views = f" with D4 averaging, {single:.4f} without"
+        overall, baseline = scores.overall(task, targets, predictions), scores.score(task, targets, mean)
+        figures.update({part: overall.value, f"{part}_baseline": baseline})
+        lines.append(
+            f"{title} {scores.metric(task)} {overall} on {len(rows):,} galaxies{views}; "
+            f"{scores.baseline_name(task)} gives {baseline:.4f}."
+        )
+        if part == "validation" and isinstance(task, Classes):
+            lines.extend(["", scores.class_report(task, targets, predictions), ""])
+        elif part == "validation" and not isinstance(task, Classes):
             card = replace(card, interval_widths=intervals.calibrate(task, targets, predictions))
-        elif part == "validation" and isinstance(task, Classes):
-            lines += ["", scores.class_report(task, targets, predictions), ""]
-
-        table = pd.DataFrame(np.hstack([predictions, targets]), columns=[*task.columns, *(f"true {c}" for c in task.columns)])
+        headings = [*task.columns, *(f"true {column}" for column in task.columns)]
+        table = pd.DataFrame(np.hstack([predictions, targets]), columns=headings)
         table.insert(0, "GalaxyID", material.ids(rows))
-        table["picture"] = [material.dataset.cutouts[row].origin for row in rows]
         output.write(run.logs / f"{part}.csv", table)
 
+    if cross_validated is not None:
+        score("validation", "Cross-validated", split.train, cross_validated)
+    elif len(split.validation):
+        score("validation", "Validation", split.validation)
+    if len(split.test):
+        score("test", "Test", split.test)
     checkpoint.replace_card(run.checkpoint, replace(card, scores=figures))
     return run.finish(figures, "\n".join(lines).strip() or "No galaxies were held out, so there is no score.")

@@ -32,4 +32,11 @@ def learn(run: Run, card: Card, material: Material, device: Device, start: fit.W
         if done := len(resume.rows):
             progress.note(f"Continuing after epoch {done}.")
         if done < recipe.epochs and not resume.stopped_early:
-            fit.fit(model, recipe, train, validation if monitor else None, [callbacks.Progress(), guard, *watched, resume], done)
+            fit.fit(
+                model,
+                recipe,
+                train,
+                validation if monitor else None,
+                [callbacks.Progress(), guard, *watched, resume],
+                done,
+            )

@@ -5,14 +5,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from galaxyvote import files
-from galaxyvote.checkpoint import Seen
+from galaxyvote.checkpoint import Card, Seen
 from galaxyvote.data import dataset, pixels, splits, tables, weights
 from galaxyvote.data.feed import Examples
+from galaxyvote.data.framing import Framing
 from galaxyvote.data.loading import Reading
 from galaxyvote.errors import GalaxyVoteError
 from galaxyvote.recipe import Recipe
 from galaxyvote.tasks import Classes
 from galaxyvote.training.options import Options
+
+SAMPLE = 1000  # galaxies from which the colours and sizes of the training set are measured
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,13 @@ class Material:
 
     def ids(self, rows: np.ndarray) -> list[str]:
         return [self.dataset.cutouts[row].id for row in rows]
+
+    def card(self, recipe: Recipe) -> Card:
+        images, task = self.pixels.images, self.dataset.task
+        sample = self.split.train[:: -(-len(self.split.train) // SAMPLE)]
+        reframe = recipe.reframe and not isinstance(task, Classes)  # a class may depend on the size
+        framing = Framing.of(images[row] for row in sample) if reframe else None
+        return Card(task, recipe, pixels.measure_channels(images, sample, recipe.size), framing)
 
     def seen(self) -> Seen:
         return Seen(self.ids(self.split.train), self.pixels.fingerprints[self.split.train])
@@ -46,7 +56,10 @@ def find(recipe: Recipe, options: Options) -> dataset.Dataset:
     return dataset.find(options.data, labelling, recipe.task)
 
 
-def gather(found: dataset.Dataset, recipe: Recipe, options: Options, reading: Reading) -> Material:
+def gather(found: dataset.Dataset, recipe: Recipe, options: Options) -> Material:
+    for folder in (options.out / "checkpoints", options.out / "logs", options.cache_dir):
+        if folder:
+            files.require_writable(folder)
     held = tables.read_ids(options.validation_ids) if options.validation_ids else set()
     if options.limit is not None:
         found = splits.limited(found, options.limit, recipe.seed, keep=held)
@@ -55,7 +68,7 @@ def gather(found: dataset.Dataset, recipe: Recipe, options: Options, reading: Re
         fair = splits.marked(found, tables.read_ids(options.fair_ids).intersection(found.ids))
         if not fair.any():
             raise GalaxyVoteError(f"{options.fair_ids} lists none of the galaxies in {options.data}.")
-    loaded = pixels.load(found.cutouts, reading, options.cache_dir)
+    loaded = pixels.load(found.cutouts, Reading(recipe.side, options.bands), options.cache_dir)
     split = splits.split(found, loaded, options.validation_split, recipe.seed, held, fair)
 
     weight = np.ones(len(fair), np.float32)

@@ -64,7 +64,9 @@ def schedule(recipe: Recipe, steps: int) -> Any:
     peak = recipe.learning_rate
     if recipe.schedule == "one-cycle":
         rise = max(round(0.3 * steps), 1)
-        return keras.optimizers.schedules.CosineDecay(peak / 25, max(steps - rise, 1), warmup_target=peak, warmup_steps=rise)
+        return keras.optimizers.schedules.CosineDecay(
+            peak / 25, max(steps - rise, 1), warmup_target=peak, warmup_steps=rise
+        )
     if recipe.schedule == "linear":
         return WarmupThenLinear(peak, steps)
     return peak

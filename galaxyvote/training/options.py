@@ -32,6 +32,8 @@ class Options:
     @classmethod
     def take_from(cls, settings: dict[str, Any]) -> Self:
         """Remove the options from `settings`, which leaves the recipe's."""
-        given = {field: settings.pop(field.name) for field in fields(cls) if field.name in settings}
-        paths = {field for field in given if field.type in (Path, Path | None)}
-        return cls(**{f.name: Path(value) if f in paths else value for f, value in given.items() if value is not None})
+        given: dict[str, Any] = {}
+        for field in fields(cls):
+            if (value := settings.pop(field.name, None)) is not None:
+                given[field.name] = Path(value) if field.type in (Path, Path | None) else value
+        return cls(**given)

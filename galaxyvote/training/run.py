@@ -5,9 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
-
-import filelock
+from typing import Any, Self
 
 from galaxyvote import files
 from galaxyvote.errors import GalaxyVoteError
@@ -45,25 +43,31 @@ class Run:
     def state(self) -> Path:
         return self.logs / "resume.npz"
 
+    @property
+    def source(self) -> Path:
+        """Where the run's galaxies were when it began."""
+        return Path(_read_json(self.logs / "settings.json")["source"])
+
+    @classmethod
+    def at(cls, path: Path) -> Self:
+        """The run whose checkpoint or folder of logs is `path`."""
+        path = path.resolve()
+        return cls(path.parent.parent, path.name if path.is_dir() else path.stem)
+
     @contextmanager
-    def claimed(self, settings: dict[str, Any]) -> Iterator[None]:
+    def claimed(self, settings: dict[str, Any], source: Path) -> Iterator[None]:
         """Hold the run for this process. It must be new, or have begun with the same `settings`."""
-        files.require_writable(self.logs)
-        try:
-            lock = filelock.FileLock(self.logs / ".lock", blocking=False).acquire()
-        except filelock.Timeout:
-            raise GalaxyVoteError(f"Another process is training {self.name}. Wait, or give another --name.") from None
-        with lock:
-            self._require_same(settings)
+        with files.locked(self.logs, f"Another process is training {self.name}. Wait, or give another --name."):
+            self._require_same(settings, source)
             for path in (self.checkpoint, self.state, self.logs / "history.csv"):
                 files.remove_drafts(path)
             yield
 
-    def _require_same(self, settings: dict[str, Any]) -> None:
+    def _require_same(self, settings: dict[str, Any], source: Path) -> None:
         path = self.logs / "settings.json"
         begun = self.checkpoint.exists() or self.state.exists() or (self.logs / "history.csv").exists()
         if not begun:
-            files.write(path, json.dumps({"format": FORMAT, **settings}, indent=2))
+            files.write(path, json.dumps({"format": FORMAT, "source": str(source.resolve()), **settings}, indent=2))
             return
         if not path.exists():
             raise GalaxyVoteError(f"A run called {self.name} exists, without its {path}. Give another --name.")

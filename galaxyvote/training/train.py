@@ -1,15 +1,13 @@
 """A whole run: read the data, claim a name, learn, and score."""
 
 import json
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 from galaxyvote import checkpoint, files, progress
 from galaxyvote.checkpoint import Card
 from galaxyvote.data import output
-from galaxyvote.data.framing import Framing
-from galaxyvote.data.loading import Reading
-from galaxyvote.data.pixels import measure_channels
 from galaxyvote.errors import GalaxyVoteError
 from galaxyvote.recipe import Recipe
 from galaxyvote.training import material as materials
@@ -17,24 +15,12 @@ from galaxyvote.training.material import Material
 from galaxyvote.training.options import Options
 from galaxyvote.training.run import Result, Run
 
-SAMPLE = 1000  # galaxies from which the colours and sizes of the training set are measured
 
-
-def from_scratch(recipe: Recipe, options: Options) -> Result:
-    found = materials.find(recipe, options)
-    require_writable(options)
-    material = materials.gather(found, recipe, options, Reading(recipe.side, options.bands))
-    rows = material.split.train
-    sample = rows[:: -(-len(rows) // SAMPLE)]
-    channels = measure_channels(material.pixels.images, sample, recipe.size)
-    framing = Framing.of(material.pixels.images[row] for row in sample) if recipe.reframe else None
-    return train(Card(found.task, recipe, channels, framing), material, options)
-
-
-def require_writable(options: Options) -> None:
-    for folder in (options.out / "checkpoints", options.out / "logs", options.cache_dir):
-        if folder:
-            files.require_writable(folder)
+def from_scratch(preset: Recipe, changes: dict[str, Any], options: Options) -> Result:
+    found = materials.find(preset.changed(**changes), options)
+    recipe = preset.scaled_to(min(len(found.cutouts), options.limit or len(found.cutouts))).changed(**changes)
+    material = materials.gather(found, recipe, options)
+    return train(material.card(recipe), material, options)
 
 
 def train(card: Card, material: Material, options: Options, base: Path | None = None, folds: int = 0) -> Result:
@@ -47,7 +33,7 @@ def train(card: Card, material: Material, options: Options, base: Path | None = 
     }
     kind = "finetune" if base else recipe.architecture
     run = Run(options.out, options.name or f"{kind}-{recipe.size}px-{files.digest(json.dumps(settings))[:8]}")
-    with run.claimed(settings):
+    with run.claimed(settings, options.data):
         if result := run.result():
             progress.note(f"{run.name} has already finished.")
             return result

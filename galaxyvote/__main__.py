@@ -1,0 +1,3 @@
+from galaxyvote.cli import main
+
+main()

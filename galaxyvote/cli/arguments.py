@@ -1,0 +1,192 @@
+"""Every command's options. One that is not given is left out, so that each default stands once, where it is used."""
+
+from argparse import SUPPRESS, ArgumentParser, RawDescriptionHelpFormatter
+from pathlib import Path
+from typing import Any, NoReturn
+
+from galaxyvote.recipe import Recipe
+from galaxyvote.recipes import RECIPES
+
+SOURCES = "pictures, folders, zips, HDF5 or Parquet files, or a table with a column of paths"
+TABLE = "the table to write: .csv, .parquet or .fits"
+
+
+class Parser(ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**{"formatter_class": RawDescriptionHelpFormatter, "allow_abbrev": False, **options})
+
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {message}. See `{self.prog} --help`.\n")
+
+
+def command_line() -> Parser:
+    parser = Parser(prog="galaxyvote", description="Predict how Galaxy Zoo's volunteers would describe a galaxy.")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, purpose: str, within: Any = commands) -> Parser:
+        return within.add_parser(name, help=purpose, description=purpose, argument_default=SUPPRESS)
+
+    predict = command("predict", "Write each galaxy's vote fractions, or its class.")
+    _add_model_use(predict)
+    _add_table_output(predict)
+    predict.add_argument("--catalogue", action="store_true", help="per-question fractions, intervals and descriptions")
+    predict.add_argument(
+        "--radius-column", metavar="COLUMN", help="reframe by this column of 90 %% light radii, in pixels"
+    )
+    predict.add_argument("--pixel-scale", type=float, metavar="ARCSEC", help="if that column is in arcseconds")
+    predict.add_argument("--save-inputs", type=Path, metavar="DIR", help="save what the network saw, as PNG")
+
+    evaluate = command("evaluate", "Score a model on labelled galaxies.")
+    _add_model_use(evaluate)
+    _add_labels(evaluate)
+    evaluate.add_argument("--by", metavar="COLUMN", help="also score by a column, or by the measured radius_px")
+
+    recipes = command("train", "Train a network from scratch.").add_subparsers(dest="recipe", required=True)
+    for name, presets in RECIPES.items():
+        add_training(command(name, f"As train_{name}.py.", recipes), presets)
+
+    finetune = command("finetune", "Teach a trained model your own labels.")
+    finetune.add_argument("--data", type=Path, required=True, help=SOURCES)
+    finetune.add_argument("--model", type=Path, metavar="CKPT", help="where to start (default: the shipped model)")
+    finetune.add_argument("--head-only", action="store_true", help="train the last layer alone")
+    finetune.add_argument(
+        "--folds", type=int, metavar="N", help="cross-validate (default: 5, for up to 1,000 galaxies)"
+    )
+    _add_run(finetune, None)
+
+    embed = command("embed", "Write each galaxy's features, or find the galaxies most like one.")
+    _add_model_use(embed)
+    _add_table_output(embed)
+    embed.add_argument("--like", metavar="ID", help="list the galaxies most like this one")
+    embed.add_argument("--count", type=int, metavar="N", help="how many to list (default: 10)")
+
+    merge = command("merge", "Check the tables of `predict --shard`, and join them.")
+    merge.add_argument("shards", type=Path, nargs="+", metavar="TABLE")
+    merge.add_argument("-o", "--output", type=Path, required=True, metavar="FILE", help=TABLE)
+    _add_tolerance(merge)
+
+    report = command("report", "Make one HTML page from runs or tables of predictions.")
+    report.add_argument(
+        "subjects", type=Path, nargs="+", metavar="RUN_OR_TABLE", help="logs/RUN, or what predict wrote"
+    )
+    report.add_argument("-o", "--output", type=Path, metavar="FILE", help="(default: report.html)")
+    report.add_argument("--images", type=Path, nargs="+", help="the galaxies, for a table's galleries and scores")
+    report.add_argument("--model", type=Path, metavar="CKPT", help="the model behind a table of your own questions")
+    report.add_argument("--bands", help="the order of a FITS cube's planes")
+    _add_labels(report)
+
+    download = command("download", "Fetch a data set.")
+    download.add_argument("name", choices=["galaxy10", "gz2", "kaggle"])
+    download.add_argument("--data", type=Path, metavar="DIR", help="where to put it (default: data/)")
+    download.add_argument("--mirror", metavar="URL", help="a server that holds the same files")
+    return parser
+
+
+def add_training(parser: Parser, presets: dict[str, Recipe]) -> None:
+    recipe = presets["default"]
+    parser.add_argument("--data", type=Path, help=f"{SOURCES} (default: data/)")
+    if len(presets) > 1:
+        parser.add_argument("--preset", choices=list(presets))
+    shape = parser.add_argument_group("network")
+    shape.add_argument("--size", type=int, metavar="PX", help=f"the side that it sees (default: {recipe.size})")
+    shape.add_argument("--width", type=int, metavar="N", help=f"its first filters, or growth (default: {recipe.width})")
+    if recipe.task != "classes":
+        shape.add_argument("--head", choices=["linear", "tree"], help=f"(default: {recipe.head})")
+    _add_run(parser, recipe)
+
+
+def _add_run(parser: Parser, recipe: Recipe | None) -> None:
+    def default(name: str) -> str:
+        value = getattr(recipe, name, "from the checkpoint")
+        return f"(default: {value:.3g})" if isinstance(value, float) else f"(default: {value})"
+
+    _add_labels(parser)
+    add = parser.add_argument_group("training").add_argument
+    add(
+        "--crop",
+        type=float,
+        metavar="FRACTION",
+        help=f"the share of the cutout's side to use {default('crop')}",
+    )
+    add(
+        "--epochs",
+        type=int,
+        metavar="N",
+        help=default("epochs") if recipe else "(default: 20, fewer on large sets)",
+    )
+    add("--batch-size", type=int, metavar="N", help="in all, over any number of GPUs")
+    add("--learning-rate", type=float, metavar="RATE", help=default("learning_rate"))
+    add("--schedule", choices=["plateau", "one-cycle", "linear"], help="how the rate falls")
+    add("--dropout", type=float, metavar="SHARE", help=default("dropout"))
+    add(
+        "--aug",
+        choices=["none", "d4", "rotate"],
+        help="no augmentation, quarter-turns and mirrors, or any angle",
+    )
+    add("--seed", type=int, metavar="N", help="(default: 0)")
+    group = parser.add_argument_group("galaxies")
+    group.add_argument("--limit", type=int, metavar="N", help="use a random N of them")
+    split = group.add_mutually_exclusive_group()
+    split.add_argument(
+        "--validation-split", type=float, metavar="FRACTION", help="the share to hold out (default: 0.1)"
+    )
+    split.add_argument("--validation-ids", type=Path, metavar="FILE", help="the ids to hold out")
+    group.add_argument(
+        "--fair-ids", type=Path, metavar="FILE", help="the ids of a fair draw, if the rest were selected"
+    )
+    add = parser.add_argument_group("run").add_argument
+    add("--name", metavar="RUN", help="(default: from the settings)")
+    add("--out", type=Path, metavar="DIR", help="where checkpoints/ and logs/ go (default: here)")
+    add("--cache-dir", type=Path, metavar="DIR", help="keep decoded pictures on disk, not in memory")
+    _add_common(parser)
+
+
+def _add_labels(parser: Parser) -> None:
+    add = parser.add_argument_group("labels").add_argument
+    add(
+        "--labels",
+        type=Path,
+        metavar="FILE",
+        help="a CSV, Parquet or FITS table (default: found with the pictures)",
+    )
+    add("--label-column", metavar="COLUMN", help="its column of classes")
+    add("--tree", type=Path, metavar="TOML", help="your own vote tree")
+
+
+def _add_model_use(parser: Parser) -> None:
+    add = parser.add_argument
+    add("images", type=Path, nargs="+", metavar="IMAGES", help=SOURCES)
+    add(
+        "--model",
+        type=Path,
+        action="append",
+        metavar="CKPT",
+        help="repeat to average (default: the shipped model)",
+    )
+    add(
+        "--views",
+        type=int,
+        metavar="N",
+        help="turned and mirrored copies to average (default: enough for D4)",
+    )
+    add(
+        "--framing",
+        choices=["auto", "none"],
+        help="rescale galaxies far from the trained size (default: auto)",
+    )
+    _add_common(parser)
+
+
+def _add_table_output(parser: Parser) -> None:
+    parser.add_argument("-o", "--output", type=Path, metavar="FILE", help=f"{TABLE} (default: standard output)")
+    parser.add_argument("--shard", metavar="I/N", help="do the I-th of N equal parts, counting from 1")
+    _add_tolerance(parser)
+
+
+def _add_tolerance(parser: Parser) -> None:
+    parser.add_argument("--max-failed", type=int, metavar="N", help="exit with 3 if more get no answer (default: 0)")
+
+
+def _add_common(parser: Parser) -> None:
+    parser.add_argument("--bands", help="the order of a FITS cube's planes, such as grz (default: from its header)")
+    parser.add_argument("--device", choices=["auto", "cpu"], help="(default: auto, every GPU that the job has)")

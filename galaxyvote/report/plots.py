@@ -1,0 +1,89 @@
+"""Figures. They use no global state of matplotlib's, so they need no display."""
+
+import io
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from galaxyvote.tasks import Classes, Task, scores
+
+BINS = 10
+
+
+def png(figure: Figure) -> bytes:
+    content = io.BytesIO()
+    figure.savefig(content, format="png", dpi=110)
+    return content.getvalue()
+
+
+def _text(name: str) -> str:
+    """A user's name for something, kept from being read as mathematics."""
+    return name.replace("$", r"\$").replace("_", " ")
+
+
+def curves(histories: Sequence[tuple[str, pd.DataFrame]]) -> Figure:
+    metrics = [name for name in ("rmse", "accuracy") if any(name in history for _, history in histories)]
+    figure = Figure((5 * len(metrics) + 5, 3.8), layout="constrained")
+    for axes, metric in zip(figure.subplots(1, len(metrics) + 1), [*metrics, "loss"], strict=True):
+        for number, (name, history) in enumerate(histories):
+            for column, style, part in ((metric, "--", "training"), (f"val_{metric}", "-", "validation")):
+                if column in history:
+                    label = f"{_text(name)}, {part}"
+                    axes.plot(history["epoch"], history[column], style, color=f"C{number}", marker=".", label=label)
+        axes.set(xlabel="epoch", ylabel=metric.replace("rmse", "RMSE"))
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+        axes.legend(fontsize="small")
+    return figure
+
+
+def calibration(task: Task, targets: np.ndarray, predictions: np.ndarray) -> Figure:
+    """For each question or class: among the answers given about this value, the true value's mean."""
+    if isinstance(task, Classes):
+        panels = dict(zip(task.columns, np.eye(len(task.columns), dtype=bool), strict=True))
+    else:
+        panels = {it.name: answers for it, answers in zip(task.questions, task.membership.T > 0, strict=True)}
+    across = min(len(panels), 6)
+    down = -(-len(panels) // across)
+    figure = Figure((1.9 * across + 0.5, 2 * down + 0.4), layout="constrained")
+    for number, (name, answers) in enumerate(panels.items(), 1):
+        pairs = pd.DataFrame({"said": predictions[:, answers].ravel(), "true": targets[:, answers].ravel()}).dropna()
+        bins = pairs.groupby((pairs["said"] * BINS).clip(upper=BINS - 1).astype(int))
+        means = bins.mean()
+        axes = figure.add_subplot(down, across, number, xticks=[0, 1], yticks=[0, 1], aspect="equal")
+        axes.plot([0, 1], [0, 1], color="0.8")
+        axes.errorbar(means["said"], means["true"], bins["true"].sem(), marker="o", markersize=3)
+        axes.set(xlim=(-0.03, 1.03), ylim=(-0.03, 1.03))
+        axes.set_title(_text(name)[:28], fontsize=8)
+    figure.supxlabel("predicted", fontsize="medium")
+    figure.supylabel("true", fontsize="medium")
+    return figure
+
+
+def confusion(task: Classes, targets: np.ndarray, predictions: np.ndarray) -> Figure:
+    counts, names = scores.confusion(targets, predictions), [_text(name) for name in task.columns]
+    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    inches = min(3.5 + 0.45 * len(names), 20)
+    figure = Figure((inches, inches), layout="constrained")
+    axes = figure.add_subplot(xlabel="predicted", ylabel="true")
+    axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
+    axes.set_xticks(range(len(names)), names, rotation=45, ha="right")
+    axes.set_yticks(range(len(names)), names)
+    for row, column in np.argwhere(counts):
+        colour = "white" if shares[row, column] > 0.5 else "black"
+        axes.text(column, row, str(counts[row, column]), ha="center", va="center", color=colour)
+    return figure
+
+
+def samples(by_class: dict[str, list[np.ndarray]]) -> Figure:
+    """One row of pictures for each class."""
+    across = max(map(len, by_class.values()))
+    figure = Figure((across + 3.2, len(by_class) + 0.2), layout="constrained")
+    axes = figure.add_subplot(xlim=(0, across), ylim=(len(by_class), 0), xticks=[], frame_on=False)
+    for row, images in enumerate(by_class.values()):
+        for column, image in enumerate(images):
+            axes.imshow(image, extent=(column, column + 0.97, row + 0.97, row))
+    axes.set_yticks(np.arange(len(by_class)) + 0.5, [_text(name) for name in by_class])
+    return figure

@@ -1,0 +1,83 @@
+import cv2
+import numpy as np
+import pandas as pd
+import pytest
+
+import galaxyvote
+from galaxyvote import GalaxyVoteError, files
+from galaxyvote.data import framing, pictures
+from galaxyvote.tasks import GALAXY_ZOO
+
+
+def values(table):
+    return table.select_dtypes("number").to_numpy()
+
+
+@pytest.mark.parametrize("recipe", ["equivariant", "convnet", "galaxy10"])
+def test_turning_or_mirroring_a_picture_changes_no_answer(recipe, trained, picture):
+    turned = [picture, np.rot90(picture), picture[::-1], picture.swapaxes(0, 1)]
+    assert np.ptp(values(galaxyvote.load(trained(recipe).checkpoint).predict(turned)), axis=0).max() < 1e-4
+
+
+def test_paths_and_arrays_give_the_same_submission(model, votes):
+    path = votes / "images/9000001.jpg"
+    table = model.predict(path)
+    assert list(table) == ["GalaxyID", *GALAXY_ZOO.columns] and table["GalaxyID"].item() == "9000001"
+    np.testing.assert_allclose(values(model.predict(cv2.imread(path, cv2.IMREAD_COLOR_RGB))), values(table), atol=1e-3)
+
+
+def test_an_ensemble_is_the_mean_of_its_members(trained, votes):
+    paths = [trained(name).checkpoint for name in ("equivariant", "densenet")]
+    each = [values(galaxyvote.load(path).predict(votes)) for path in paths]
+    np.testing.assert_allclose(values(galaxyvote.load(*paths).predict(votes)), np.mean(each, axis=0), atol=1e-6)
+    with pytest.raises(GalaxyVoteError, match="different questions"):
+        galaxyvote.load(paths[0], trained("galaxy10").checkpoint)
+
+
+def test_the_catalogue_is_per_question_and_carries_the_inputs_columns(model, trained, copied):
+    rows = ["objid,RA,Dec,zoom,file", "587722981736120347,10.5,-3.25,x,images/9000001.jpg", "7,1,2,y,gone.jpg"]
+    (copied / "survey.csv").write_text("\n".join(rows))
+    good, gone = model.predict(copied / "survey.csv", catalogue=True).to_dict("records")
+    plain = model.predict(copied / "images/9000001.jpg").iloc[0]
+    assert good["bar_yes"] == pytest.approx(plain["Class3.1"] / plain["Class2.2"], abs=1e-4)
+    assert good["bar_asked"] == pytest.approx(plain["Class2.2"], abs=1e-5)
+    assert 0 <= good["bar_yes_low"] < good["bar_yes"] < good["bar_yes_high"] <= 1
+    assert [good[name] for name in ("GalaxyID", "RA", "Dec", "input_zoom")] == ["587722981736120347", 10.5, -3.25, "x"]
+    assert good["model_sha256"] == files.sha256(trained("equivariant").checkpoint)
+    assert good["description"] and not good["problem"]
+    assert np.isnan([gone["bar_yes"], gone["shape_asked"]]).all() and "No such file" in gone["problem"]
+
+
+def test_a_small_galaxy_is_reframed_by_its_measured_or_listed_radius(model, picture, tmp_path):
+    cv2.imwrite(tmp_path / "a.png", framing.zoomed(picture, 0.25, 300)[..., ::-1])
+    measured = model.predict(tmp_path, catalogue=True).iloc[0]
+    assert measured["zoom"] > 1.5
+    assert model.predict(tmp_path, catalogue=True, framing="none")["zoom"].item() == 1
+    pd.DataFrame({"file": ["a.png"], "r90": measured["radius_px"] * 0.262}).to_csv(tmp_path / "a.csv")
+    listed = model.predict(tmp_path / "a.csv", catalogue=True, radius_column="r90", pixel_scale=0.262).iloc[0]
+    assert listed["zoom"] == pytest.approx(measured["zoom"], rel=0.01)
+
+
+def test_a_turned_copy_is_the_most_similar_galaxy(model, copied):
+    cv2.imwrite(copied / "twin.png", np.rot90(cv2.imread(copied / "images/9000004.jpg")))
+    nearest = model.similar(copied, like="9000004", count=3)
+    assert len(nearest) == 3 and nearest["GalaxyID"][0] == "twin"
+    assert model.embed(copied).shape == (121, 257)
+
+
+def test_evaluate_names_training_galaxies_and_splits_by_a_column(model, copied):
+    table = pd.read_csv(copied / "solutions.csv").assign(redshift=np.arange(120) / 500)
+    table.to_csv(copied / "solutions.csv", index=False)
+    evaluation = model.evaluate(copied, by="redshift")
+    assert evaluation.seen == 90 and "90 of them were in the model's training set" in str(evaluation)
+    assert evaluation.groups["galaxies"].tolist() == [30] * 4
+    assert len(evaluation.details) == 11
+    expected = np.sqrt(np.mean((values(model.predict(copied)) - table[list(GALAXY_ZOO.columns)].to_numpy()) ** 2))
+    assert evaluation.score.value == pytest.approx(expected, abs=1e-6)
+
+
+def test_save_inputs_shows_the_crop_that_the_network_saw(trained, votes, tmp_path, command):
+    path = votes / "images/9000001.jpg"
+    command("predict", path, "--model", trained("convnet").checkpoint, "--save-inputs", tmp_path)
+    [saved] = tmp_path.iterdir()
+    np.testing.assert_allclose(cv2.imread(saved), pictures.central_square(cv2.imread(path), 32), atol=3)

@@ -1,0 +1,112 @@
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+import galaxyvote
+from galaxyvote import GalaxyVoteError, checkpoint, files
+from galaxyvote.recipes import named
+from galaxyvote.tasks import scores
+from tests.tiny import TINY
+
+
+def test_history_and_tensorboard_have_each_epoch(trained):
+    logs = trained("equivariant").logs
+    history = pd.read_csv(logs / "history.csv", index_col="epoch")
+    assert list(history) == ["loss", "rmse", "val_loss", "val_rmse", "learning_rate", "seconds"]
+    assert list(history.index) == [1, 2, 3, 4, 5, 6]
+    events = EventAccumulator(str(logs / "tensorboard")).Reload()
+    for name in history:
+        np.testing.assert_allclose([event.value for event in events.Scalars(name)], history[name], rtol=1e-4)
+
+
+def test_a_run_learns_and_says_so_beside_the_mean(trained):
+    result = trained("equivariant")
+    assert result.scores["validation"] < 0.9 * result.scores["validation_baseline"]
+    assert f"{result.scores['validation']:.4f}" in str(result) and str(result.checkpoint) in str(result)
+
+
+def test_the_logged_rmse_is_the_saved_models_on_unseen_galaxies_without_the_penalty(trained, votes):
+    result = trained("densenet")
+    held = pd.read_csv(result.logs / "validation_ids.csv")["GalaxyID"]
+    assert len(held) == 12 and not set(held.astype(str)) & set(checkpoint.read_seen(result.checkpoint).ids)
+    answers = galaxyvote.load(result.checkpoint).predict([votes / f"images/{name}.jpg" for name in held], views=1)
+    error = scores.rmse(
+        pd.read_csv(votes / "solutions.csv", index_col=0).loc[held].to_numpy(), answers.iloc[:, 1:].to_numpy()
+    )
+    history = pd.read_csv(result.logs / "history.csv")
+    assert history["val_rmse"].min() == pytest.approx(error, abs=2e-4)
+    assert history["val_loss"].min() > 2 * error**2  # the penalty is there, in the loss alone
+
+
+def test_a_classifier_reports_both_accuracies_and_draws_its_pictures(trained):
+    result = trained("galaxy10")
+    assert result.scores["test"] > result.scores["test_baseline"]
+    assert "test_one_view" in result.scores
+    assert all((result.logs / name).read_bytes().startswith(b"\x89PNG") for name in ("confusion.png", "samples.png"))
+
+
+def test_a_finished_run_is_repeated_without_training_and_never_overwritten(trained, votes, shared, copied):
+    result = trained("convnet")
+    before, same = files.sha256(result.checkpoint), {"out": shared, "name": "convnet", **TINY["convnet"]}
+    assert galaxyvote.train("convnet", data=copied, **same) == result
+    with pytest.raises(GalaxyVoteError, match="seed was 0, now 1"):
+        galaxyvote.train("convnet", data=votes, seed=1, **same)
+    (copied / "images/9000000.jpg").write_bytes((copied / "images/9000001.jpg").read_bytes())
+    with pytest.raises(GalaxyVoteError, match="pictures differ"):
+        galaxyvote.train("convnet", data=copied, **same)
+    assert files.sha256(result.checkpoint) == before
+
+
+def test_a_second_process_on_a_run_is_refused(votes, tmp_path):
+    with files.locked(tmp_path / "logs/a", ""), pytest.raises(GalaxyVoteError, match="Another process"):
+        galaxyvote.train("convnet", data=votes, out=tmp_path, name="a", **TINY["convnet"])
+
+
+def test_nine_times_the_data_gets_as_many_steps_on_larger_batches():
+    recipe = named("equivariant")
+    scaled = recipe.scaled_to(9 * recipe.tuned_for)
+    assert (scaled.batch_size, scaled.epochs) == (3 * recipe.batch_size, round(recipe.epochs / 3))
+    assert recipe.scaled_to(100) == recipe
+
+
+def trained_elsewhere(preamble, votes, out, **environment):
+    settings = {"data": str(votes), "out": str(out), "name": "a", **TINY["equivariant"]}
+    program = f"import sys, galaxyvote\n{preamble}\nprint(galaxyvote.train(**{settings}).scores['validation'])"
+    ran = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, env=os.environ | environment)
+    assert ran.returncode == 0, ran.stderr
+    return float(ran.stdout), ran.stderr
+
+
+def test_the_equivariant_recipe_trains_under_jax_without_tensorflow(trained, votes, tmp_path):
+    score, messages = trained_elsewhere("sys.modules['tensorflow'] = None", votes, tmp_path, KERAS_BACKEND="jax")
+    assert "JAX" in messages
+    assert score < 0.9 * trained("equivariant").scores["validation_baseline"]
+    assert galaxyvote.load(tmp_path / "checkpoints/a.h5").evaluate(votes).score.value < 1.1 * score
+
+
+def test_every_device_is_used_and_the_result_is_that_of_one(trained, votes, tmp_path):
+    two = """from galaxyvote.backend import tf
+tf.config.set_logical_device_configuration(
+    tf.config.list_physical_devices("CPU")[0], 2 * [tf.config.LogicalDeviceConfiguration()])"""
+    score, messages = trained_elsewhere(two, votes, tmp_path, CUDA_VISIBLE_DEVICES="")
+    assert "2 logical devices" in messages
+    assert score == pytest.approx(trained("equivariant").scores["validation"], abs=0.01)
+
+
+def test_a_gpu_that_cannot_be_used_stops_the_run(tmp_path, monkeypatch):
+    from galaxyvote import backend
+
+    if backend.choose_device().gpu:
+        pytest.skip("this machine's GPU works")
+    (tmp_path / "nvidia-smi").write_text("#!/bin/sh\necho 'GPU 0: Tesla K80 (UUID: GPU-1)'\n")
+    (tmp_path / "nvidia-smi").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "0")
+    with pytest.raises(GalaxyVoteError, match=r"(?s)Tesla K80.*--device cpu"):
+        backend.choose_device()
+    assert not backend.choose_device("cpu").gpu
