@@ -25,7 +25,7 @@ RECIPE: Recipe = Recipe(
     weight_decay=0.03,
     schedule="linear",
     batch_size=32,
-    epochs=70,
+    epochs=45,
     tuned_for=7200,  # galaxies; more get larger batches and fewer epochs
     reframe=True,
 )

@@ -70,8 +70,9 @@ def zoomed(square: np.ndarray, zoom: float, side: int) -> np.ndarray:
     zoom = float(np.clip(zoom, 1 / MAX_ZOOM, MAX_ZOOM))
     if zoom > 1:
         kept = len(square) - 2 * int(len(square) * (1 - 1 / zoom) / 2)
-        square = pictures.central_square(square, kept)
-        return pictures.resize(square, side) if kept >= side else cv2.resize(square, (side, side))
+        return pictures.resize(
+            pictures.central_square(square, kept), side, cv2.INTER_AREA if kept > side else cv2.INTER_LINEAR
+        )
     margin = int(side * (1 - zoom) / 2)
     small = pictures.resize(square, side - 2 * margin)
     sky = np.median(np.concatenate([small[0], small[-1], small[:, 0], small[:, -1]]), axis=0)

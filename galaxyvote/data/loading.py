@@ -14,6 +14,7 @@ from galaxyvote.data.stores import Raw
 from galaxyvote.errors import GalaxyVoteError
 
 BATCH_BYTES = 4 * 2**20
+OVERSAMPLING = 1.8  # a jpeg decoded at a reduced size keeps this many times the pixels a side, or answers drift
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,7 @@ def batches(
 
 def _load(cutout: Cutout, reading: Reading, radius: float) -> tuple[np.ndarray, float, float]:
     raw = cutout.store.read(cutout.key)
-    square, step = _square(raw, reading.bands, reading.side)
+    square, step = _square(raw, reading.bands, round(OVERSAMPLING * reading.side))
     pixels = pictures.resize(square, reading.side)
     pictures.require_galaxy(pixels)
     if reading.framing is None:

@@ -2,6 +2,7 @@
 
 import io
 import warnings
+from itertools import product
 
 import cv2
 import numpy as np
@@ -107,8 +108,24 @@ def centre(pixels: np.ndarray) -> np.ndarray:
     return central_square(pixels, side - 2 * min(round(side * 0.485), (side - 1) // 2))
 
 
-def resize(square: np.ndarray, side: int) -> np.ndarray:
-    return cv2.resize(square, (side, side), interpolation=cv2.INTER_AREA)
+def resize(square: np.ndarray, side: int, interpolation: int = cv2.INTER_AREA) -> np.ndarray:
+    """`cv2.resize`, with the same result whichever way up the picture is.
+
+    OpenCV rounds differently along each axis, so the picture is resized in a pose that its own pixels choose.
+    """
+    if len(square) % side == 0:  # whole blocks, which are summed exactly
+        return cv2.resize(square, (side, side), interpolation=cv2.INTER_AREA)
+    row = int(0.45 * len(square))
+
+    def sample(pose: tuple[bool, int | None]) -> bytes:
+        turned = square.swapaxes(0, 1) if pose[0] else square
+        return turned[~row if pose[1] in (0, -1) else row, :: -1 if pose[1] in (1, -1) else 1].tobytes()
+
+    transposed, flip = min(product((False, True), (None, 0, 1, -1)), key=sample)
+    posed = cv2.transpose(square) if transposed else square
+    resized = cv2.resize(posed if flip is None else cv2.flip(posed, flip), (side, side), interpolation=interpolation)
+    resized = resized if flip is None else cv2.flip(resized, flip)
+    return cv2.transpose(resized) if transposed else resized
 
 
 def require_galaxy(square: np.ndarray) -> None:

@@ -5,8 +5,10 @@ import cv2
 import numpy as np
 import pytest
 from astropy.io import fits
+from hypothesis import given
+from hypothesis import strategies as st
 
-from galaxyvote.data import loading, sources
+from galaxyvote.data import loading, pictures, sources
 
 
 def read(path, side=160, bands=None):
@@ -28,6 +30,16 @@ FORMS = {
 def test_every_form_of_a_picture_gives_the_same_pixels(name, picture, tmp_path):
     cv2.imwrite(tmp_path / name, FORMS[name](picture[..., ::-1]))
     np.testing.assert_array_equal(read(tmp_path / name), picture)
+
+
+@given(st.integers(16, 400), st.integers(0, 1000))
+def test_resizing_is_opencvs_and_the_same_whichever_way_up(side, seed):
+    square = np.random.default_rng(seed).integers(0, 256, (212, 212, 3), np.uint8)
+    resized = pictures.resize(square, side)
+    for turn in (np.rot90, np.fliplr):
+        np.testing.assert_array_equal(pictures.resize(turn(square), side), turn(resized))
+    if side < 212:
+        np.testing.assert_allclose(resized, cv2.resize(square, (side, side), interpolation=cv2.INTER_AREA), atol=1)
 
 
 def test_grey_fills_all_three_channels(picture, tmp_path):

@@ -1,0 +1,99 @@
+"""The model card's figures: scores, calibration, sample cuts, and the cost of other framing, seeing and depth."""
+
+import argparse
+from collections.abc import Callable
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pandas as pd
+from sklearn.metrics import roc_auc_score
+
+import galaxyvote
+from galaxyvote.data import dataset, pictures
+from galaxyvote.tasks import GALAXY_ZOO, scores
+
+RNG = np.random.default_rng(0)
+SAMPLES = {
+    "edge-on": ["shape_featured", "edge_on_yes"],
+    "spiral": ["shape_featured", "edge_on_no", "spiral_yes"],
+    "bar": ["shape_featured", "edge_on_no", "bar_yes"],
+}
+
+
+def noisy(picture: np.ndarray, levels: float) -> np.ndarray:
+    return (picture + levels * RNG.standard_normal(picture.shape, np.float32)).clip(0, 255).astype(np.uint8)
+
+
+def padded(picture: np.ndarray, times: float) -> np.ndarray:
+    """With sky of the level and the scatter of the cutout's own edge."""
+    margin, edge = round(len(picture) * (times - 1) / 2), np.concatenate([picture[0], picture[-1]])
+    level = np.median(edge, axis=0)
+    sky = noisy(np.full((len(picture) + 2 * margin,) * 2 + (3,), level, np.float32), 1.5 * np.median(abs(edge - level)))
+    sky[margin:-margin, margin:-margin] = picture
+    return sky
+
+
+CHANGES: dict[str, Callable[[np.ndarray], np.ndarray]] = {
+    "untouched": lambda picture: picture,
+    "central 60 %": lambda picture: pictures.central_square(picture, 254),
+    "padded to 1.6 times": lambda picture: padded(picture, 1.6),
+    "padded to 2.5 times": lambda picture: padded(picture, 2.5),
+    "blur, 2 px": lambda picture: cv2.GaussianBlur(picture, (0, 0), 2),
+    "blur, 4 px": lambda picture: cv2.GaussianBlur(picture, (0, 0), 4),
+    "noise, 10 levels": lambda picture: noisy(picture, 10),
+    "noise, 25 levels": lambda picture: noisy(picture, 25),
+}
+
+
+def calibration_and_samples(table: pd.DataFrame, targets: np.ndarray) -> None:
+    names = list(GALAXY_ZOO.names)
+    true, asked = pd.DataFrame(GALAXY_ZOO.fractions(targets), columns=names), GALAXY_ZOO.reach(targets) >= 0.5
+    said, low, high = (table[[name + end for name in names]].to_numpy()[asked] for end in ("", "_low", "_high"))
+    votes = true.to_numpy()[asked]
+    rows = pd.DataFrame({"predicted": said, "true": votes, "width": high - low, "error": abs(said - votes)})
+    rows = rows.assign(covered=(low <= votes) & (votes <= high), to_0=low == 0, to_1=high == 1)
+    print(rows.mean().round(3).to_dict())
+    for bins in (pd.cut(said, np.linspace(0, 1, 6)), pd.qcut(rows["width"], 4)):
+        print(rows.groupby(bins).mean().round(3).to_string())
+    for name, answers in SAMPLES.items():
+        chosen, real = ((fractions[answers] > 0.5).all(axis=1).to_numpy() for fractions in (table, true))
+        purity, completeness = scores.share_score(real[chosen]), scores.share_score(chosen[real])
+        print(f"{name}: {real.sum()} galaxies, purity {purity}, completeness {completeness}")
+
+
+def another_survey(model: galaxyvote.Model, folder: Path) -> None:
+    found = dataset.find(folder)
+    kinds, table = (
+        pd.Series(np.array(found.task.columns)[found.targets.argmax(1)]),
+        model.predict(folder, catalogue=True),
+    )
+    spirals = kinds.str.contains("Spiral")
+    for form in ("per question", "scaled"):
+        edge_on, bar = (
+            table[f"{q}_yes"] * (table[f"{q}_asked"] if form == "scaled" else 1) for q in ("edge_on", "bar")
+        )
+        edge_on_auc = roc_auc_score(kinds.str.startswith("Edge_On"), edge_on)
+        bar_auc = roc_auc_score(kinds[spirals].str.startswith("Barred"), bar[spirals])
+        print(f"Galaxy10, {len(kinds)} galaxies, {form}: edge-on AUC {edge_on_auc:.3f}, bar AUC {bar_auc:.3f}")
+
+
+def main(test: Path, galaxy10: Path, checkpoint: list[Path]) -> None:
+    model, found = galaxyvote.load(*checkpoint), dataset.find(test)
+    print(model.evaluate(test))
+    calibration_and_samples(model.predict([it.origin for it in found.cutouts], catalogue=True), found.targets)
+    another_survey(model, galaxy10)
+    originals = [pictures.decode(Path(cutout.origin).read_bytes())[0] for cutout in found.cutouts]
+    for name, change in CHANGES.items():
+        changed = list(map(change, originals))
+        tables = (model.predict(changed, framing=framing) for framing in ("auto", "none"))  # type: ignore[arg-type]
+        auto, none = (scores.rmse(found.targets, table[list(GALAXY_ZOO.columns)].to_numpy()) for table in tables)
+        print(f"{name}: RMSE {auto:.4f}; with --framing none, {none:.4f}")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("test", type=Path)
+    parser.add_argument("galaxy10", type=Path)
+    parser.add_argument("checkpoint", type=Path, nargs="*", help="(default: the shipped model)")
+    main(**vars(parser.parse_args()))

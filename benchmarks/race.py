@@ -1,0 +1,130 @@
+"""Error against time, and galaxies a second: galaxyvote beside the study's networks and an ImageNet ResNet-18.
+
+Every point of ours or the ResNet's is a whole process, from start to saved and validated model, with a schedule
+that fits its length. The ResNet's rate and size are chosen on validation galaxies, and that search is not timed.
+"""
+
+import argparse
+import json
+import time
+from pathlib import Path
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from benchmarks.measure import Measurement, python
+from galaxyvote import files
+from galaxyvote.data import dataset, sources
+from galaxyvote.report import plots
+from galaxyvote.tasks import GALAXY_ZOO, scores
+
+OURS = {
+    "quick, 2 epochs": "--preset quick --epochs 2",
+    "quick, 6 epochs": "--preset quick --epochs 6",
+    "quick": "--preset quick",
+    "default": "--preset default",
+}
+RESNET_SEARCH = [(64, 5e-4), (64, 2e-3), (64, 6e-3), (96, 2e-3)]
+RESNET_SEARCH_EPOCHS = 3
+RESNET_RUNS = [(64, 8), (96, 12), (96, 60)]  # size and epochs
+STUDY_PATIENCE = 40  # times our seconds to the study's score
+STUDY_RMSE = 0.108
+
+
+class Race:
+    def __init__(self, data: Path, test: Path, out: Path) -> None:
+        self.data, self.test, self.out, self.fair_ids = data, test, out, out / "fair_ids.txt"
+        self.labelled = dataset.find(test)
+        ids = dataset.find(data).ids
+        files.write(self.fair_ids, "\n".join(name for name in ids if not 115091 < int(name) < 945981))
+
+    def train_ours(self, name: str) -> tuple[Measurement, list[object]]:
+        """The measurement, and the arguments that predict with the model, less the pictures."""
+        run = name.replace(", ", "-").replace(" ", "-")
+        options = ["--data", self.data, "--fair-ids", self.fair_ids, "--out", self.out, "--name", run]
+        measured = python(self.out, run, "galaxyvote", "train", "equivariant", *OURS[name].split(), *options)
+        return measured, ["galaxyvote", "predict", "--model", self.out / "checkpoints" / f"{run}.h5"]
+
+    def train_resnet(self, size: int, rate: float, epochs: int) -> tuple[Measurement, list[object]]:
+        run = f"resnet-{size}px-{rate}-{epochs}"
+        common = ["--size", size, "--weights", self.out / f"{run}.pt"]
+        options = ["--fair-ids", self.fair_ids, "--rate", rate, "--epochs", epochs, self.data]
+        measured = python(self.out, run, "benchmarks.resnet", "train", *common, *options)
+        return measured, ["benchmarks.resnet", "predict", *common]
+
+    def predict(self, name: str, command: list[object], images: Path, views: int | None) -> tuple[Measurement, Path]:
+        name = f"{name} on {images.name}, {views or 'default'} views"
+        table, options = self.out / "tables" / f"{name}.csv", ["--views", views] if views else []
+        return python(self.out, name, *command, *options, "--output", table, images), table
+
+    def rmse(self, name: str, command: list[object], views: int | None = None) -> float:
+        table = pd.read_csv(self.predict(name, command, self.test, views)[1], dtype={"GalaxyID": str}, index_col=0)
+        return scores.rmse(self.labelled.targets, table.loc[self.labelled.ids, list(GALAXY_ZOO.columns)].to_numpy())
+
+    def speed(self, name: str, command: list[object], views: int | None) -> dict[str, object]:
+        """The rate is between a small folder and a large one, which leaves start-up out."""
+        small, large = (self.predict(name, command, images, views)[0] for images in (self.test, self.data))
+        extra = len(sources.find(self.data).cutouts) - len(self.labelled.ids)
+        return {
+            "model": name,
+            "views": views or "default",
+            "RMSE": self.rmse(name, command, views),
+            "galaxies/s": round(extra / (large.seconds - small.seconds)),
+            "seconds, large folder": round(large.seconds, 1),
+            "peak MB": round(large.peak_mb),
+        }
+
+
+def main(data: Path, test: Path, out: Path) -> None:
+    race, points, speeds = Race(data, test, out), [], []
+
+    def record(family: str, name: str, measured: Measurement, command: list[object], timed: bool) -> None:
+        points.append((family, name, measured.seconds, race.rmse(name, command), measured.peak_mb))
+        speeds.extend(race.speed(name, command, views) for views in (1, None) if timed)
+
+    for name in OURS:
+        record("galaxyvote", name, *race.train_ours(name), timed=name in ("quick", "default"))
+    ours = min(seconds for _, _, seconds, rmse, _ in points if rmse <= STUDY_RMSE)
+
+    searched = {it: race.train_resnet(*it, RESNET_SEARCH_EPOCHS) for it in RESNET_SEARCH}
+    validation = {it: json.loads(measured.printed)["validation"] for it, (measured, _) in searched.items()}
+    size, rate = min(validation, key=lambda it: validation[it])
+    print("The ResNet's search, as (size, rate): validation RMSE", {it: round(v, 4) for it, v in validation.items()})
+    for size, epochs in [(64, RESNET_SEARCH_EPOCHS), *RESNET_RUNS]:
+        last = (size, epochs) == RESNET_RUNS[-1]
+        record("ResNet-18", f"ResNet-18, {size} px, {epochs} epochs", *race.train_resnet(size, rate, epochs), last)
+
+    for name in ("convnet", "densenet"):
+        measured = python(
+            out, f"plain-{name}", "benchmarks.plain", name, data, test, STUDY_PATIENCE * ours, time.time()
+        )
+        for epoch, (seconds, rmse) in enumerate(json.loads(measured.printed), 1):
+            points.append((f"plain {name}", f"plain {name}, epoch {epoch}", seconds, rmse, measured.peak_mb))
+
+    table = pd.DataFrame(points, columns=["family", "model", "seconds", "RMSE", "peak MB"])
+    print(table.drop(columns="family").round({"seconds": 1, "RMSE": 4, "peak MB": 0}).to_string(index=False))
+    for target in (STUDY_RMSE, 0.095):
+        reached = table["seconds"].where(table["RMSE"] <= target).groupby(table["family"]).min().round(1)
+        print(f"Seconds to RMSE {target}:", reached.astype(object).fillna("not reached").to_dict())
+    print(pd.DataFrame(speeds).round({"RMSE": 4}).to_string(index=False))
+    files.write(out / "race.png", plots.png(plot(table)))
+
+
+def plot(table: pd.DataFrame) -> Figure:
+    figure = Figure((7.5, 4.2), layout="constrained")
+    axes = figure.add_subplot(xscale="log", xlabel="seconds, whole process", ylabel="test RMSE (lower is better)")
+    for family, rows in table.groupby("family", sort=False):
+        axes.plot(rows["seconds"], rows["RMSE"], marker="o", markersize=4, label=family)
+    axes.xaxis.set_major_formatter("{x:,.0f}")
+    axes.set_ylim(0.08, 0.17)
+    axes.grid(color="0.92", which="both")
+    axes.legend()
+    return figure
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, required=True, help="labelled galaxies to train on")
+    parser.add_argument("--test", type=Path, required=True, help="labelled galaxies to score on")
+    parser.add_argument("--out", type=Path, default=Path("logs/race"))
+    main(**vars(parser.parse_args()))

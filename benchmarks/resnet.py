@@ -1,0 +1,132 @@
+"""The peer: an ImageNet ResNet-18 in PyTorch, fed the equivariant recipe's crop, split and augmentation.
+
+It trains in bfloat16 where galaxyvote would, with AdamW on a one-cycle schedule.
+"""
+
+import argparse
+import json
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import torch
+from huggingface_hub import hf_hub_download
+from safetensors.torch import load_file
+from torch import nn
+
+from galaxyvote.data import feed, loading, output, sources
+from galaxyvote.inference import catalogue, views
+from galaxyvote.recipe import Recipe
+from galaxyvote.recipes import named
+from galaxyvote.tasks import GALAXY_ZOO, Classes, scores
+from galaxyvote.training import material as materials
+from galaxyvote.training.options import Options
+
+BFLOAT16 = "avx512_bf16" in Path("/proc/cpuinfo").read_text()
+MEAN, SPREAD = 255 * torch.tensor([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]])
+
+
+class Block(nn.Module):
+    def __init__(self, given: int, width: int) -> None:
+        super().__init__()
+        stride = width // given
+        self.conv1, self.bn1 = nn.Conv2d(given, width, 3, stride, 1, bias=False), nn.BatchNorm2d(width)
+        self.conv2, self.bn2 = nn.Conv2d(width, width, 3, 1, 1, bias=False), nn.BatchNorm2d(width)
+        shortcut = [nn.Conv2d(given, width, 1, stride, bias=False), nn.BatchNorm2d(width)] if stride > 1 else []
+        self.downsample = nn.Sequential(*shortcut)
+
+    def forward(self, x: torch.Tensor) -> torch.Tensor:
+        return (self.bn2(self.conv2(self.bn1(self.conv1(x)).relu_())) + self.downsample(x)).relu_()
+
+
+class ResNet18(nn.Module):
+    def __init__(self, answers: int) -> None:
+        super().__init__()
+        self.conv1, self.bn1 = nn.Conv2d(3, 64, 7, 2, 3, bias=False), nn.BatchNorm2d(64)
+        self.layer1, self.layer2, self.layer3, self.layer4 = (
+            nn.Sequential(Block(max(width // 2, 64), width), Block(width, width)) for width in (64, 128, 256, 512)
+        )
+        self.head = nn.Linear(512, answers)
+        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload, unused-ignore]
+
+    def forward(self, pixels: np.ndarray) -> torch.Tensor:
+        x = ((torch.from_numpy(pixels) - MEAN) / SPREAD).permute(0, 3, 1, 2)
+        with torch.autocast("cpu", enabled=BFLOAT16):
+            x = nn.functional.max_pool2d(self.bn1(self.conv1(x)).relu_(), 3, 2, 1)
+            x = self.layer4(self.layer3(self.layer2(self.layer1(x))))
+        return self.head(x.float().mean((2, 3)))
+
+
+def recipe_at(size: int, crop: float) -> Recipe:
+    """It borrows a name without symmetry, so that its views are the eight of the square."""
+    ours = named("equivariant")
+    plain = replace(ours.augmentation, other_surveys=0)  # imitating other surveys would only cost it error here
+    return ours.changed(architecture="convnet", size=size, crop=crop, batch_size=64, augmentation=plain)
+
+
+@torch.inference_mode()
+def answer(network: ResNet18, recipe: Recipe, cutouts: np.ndarray, count: int, classes: bool = False) -> np.ndarray:
+    network.eval()
+    seen = views.render(cutouts, views.warps(recipe, count), recipe.size)
+    each = torch.stack([network(np.ascontiguousarray(view)) for view in seen.swapaxes(0, 1)])
+    return (each.softmax(-1) if classes else each.clip(0, 1)).mean(0).numpy()
+
+
+def train(given: argparse.Namespace, recipe: Recipe) -> None:
+    options = Options(given.data, fair_ids=given.fair_ids, out=given.weights.parent)
+    material = materials.gather(materials.find(recipe, options), recipe, options)
+    task, examples = material.dataset.task, material.examples(material.split.train)
+    classes, steps = isinstance(task, Classes), examples.steps(recipe) * given.epochs
+
+    torch.manual_seed(recipe.seed)
+    network = ResNet18(len(task.columns))
+    pretrained = load_file(hf_hub_download("timm/resnet18.a1_in1k", "model.safetensors"))
+    missing = network.load_state_dict(pretrained, strict=False).missing_keys
+    assert missing == ["head.weight", "head.bias"], missing
+    network.head.weight.data.zero_()
+    network.head.bias.data = torch.tensor(examples.prior(), dtype=torch.float32)
+    optimizer = torch.optim.AdamW(network.parameters(), weight_decay=0.05, fused=True)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, given.rate, steps, pct_start=0.15)
+    for pixels, targets, weights in islice(feed.augmented(examples, recipe), steps):
+        said, true = network(pixels), torch.from_numpy(targets)
+        if classes:
+            losses = nn.functional.cross_entropy(said, true, label_smoothing=0.1, reduction="none")
+        else:
+            losses = (said - true).square().mean(1)
+        optimizer.zero_grad()
+        (losses * torch.from_numpy(weights)).mean().backward()
+        optimizer.step()
+        schedule.step()
+    torch.save(network.state_dict(), given.weights)
+
+    figures = {}
+    for part, rows in (("validation", material.split.validation), ("test", material.split.test)):
+        if len(rows):
+            parts = np.array_split(rows, -(-len(rows) // 64))
+            said = [answer(network, recipe, material.pixels.images[it], 8, classes) for it in parts]
+            figures[part] = scores.score(task, material.dataset.targets[rows], np.concatenate(said))
+    print(json.dumps(figures))
+
+
+def predict(given: argparse.Namespace, recipe: Recipe) -> None:
+    network, cutouts = ResNet18(len(GALAXY_ZOO.columns)), sources.require(given.data).cutouts
+    network.load_state_dict(torch.load(given.weights))
+    batches = loading.batches(cutouts, loading.Reading(recipe.side))
+    table = catalogue.plain(
+        GALAXY_ZOO, np.concatenate([answer(network, recipe, it.pixels, given.views) for it in batches])
+    )
+    table.insert(0, "GalaxyID", [cutout.id for cutout in cutouts])
+    output.write(given.output, table)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("action", choices=["train", "predict"])
+    for name in ("data", "--weights", "--fair-ids", "--output"):
+        parser.add_argument(name, type=Path)
+    for name, default in {"size": 64, "crop": 0.43, "epochs": 10, "rate": 2e-3, "seed": 0, "views": 8}.items():
+        parser.add_argument(f"--{name}", type=type(default), default=default)
+    arguments = parser.parse_args()
+    action = train if arguments.action == "train" else predict
+    action(arguments, recipe_at(arguments.size, arguments.crop).changed(seed=arguments.seed))

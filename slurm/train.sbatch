@@ -1,0 +1,16 @@
+#!/bin/bash
+# Any training command, continued over as many time limits as it needs:
+#     sbatch slurm/train.sbatch train equivariant --preset best --data data --cache-dir /scratch/$USER
+#SBATCH --job-name=galaxyvote-train
+#SBATCH --gres=gpu:1
+#SBATCH --cpus-per-task=8
+#SBATCH --mem=16G
+#SBATCH --time=04:00:00
+#SBATCH --signal=B:USR1@120
+#SBATCH --requeue
+#SBATCH --open-mode=append
+
+galaxyvote "$@" &
+work=$!
+trap 'kill -TERM $work; wait $work || scontrol requeue "$SLURM_JOB_ID"; exit' USR1  # the time limit is near
+wait $work

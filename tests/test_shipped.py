@@ -1,0 +1,75 @@
+"""The shipped model, on real galaxies."""
+
+import shutil
+
+import cv2
+import numpy as np
+import pytest
+from sklearn.metrics import roc_auc_score
+
+from galaxyvote import checkpoint
+from galaxyvote.data import pictures
+from galaxyvote.tasks import GALAXY_ZOO, scores
+
+
+@pytest.fixture(scope="module")
+def jpegs(real):
+    return sorted((real / "galaxy-zoo-test/images").iterdir())[:150]
+
+
+def votes_of(table):
+    return table[list(GALAXY_ZOO.columns)].to_numpy()
+
+
+def rgb(paths):
+    return [cv2.imread(path, cv2.IMREAD_COLOR_RGB) for path in paths]
+
+
+def test_it_fits_in_the_package_and_has_its_intervals():
+    assert checkpoint.SHIPPED.stat().st_size <= 5_000_000
+    assert checkpoint.read_card(checkpoint.SHIPPED).interval_widths
+
+
+def test_it_scores_as_its_card_says_on_galaxies_that_it_never_saw(shipped, real):
+    evaluation = shipped.evaluate(real / "galaxy-zoo-test")
+    assert evaluation.seen == 0
+    assert f"{evaluation.score.value:.4f}" in (checkpoint.SHIPPED.parents[1] / "docs/model-card.md").read_text()
+
+
+def test_it_is_symmetric_and_follows_the_tree(shipped, jpegs):
+    upright = rgb(jpegs[:50])
+    answers = votes_of(shipped.predict(upright))
+    for turn in (np.rot90, np.fliplr):
+        np.testing.assert_allclose(votes_of(shipped.predict(list(map(turn, upright)))), answers, atol=1e-4)
+    np.testing.assert_allclose(GALAXY_ZOO.totals(answers), GALAXY_ZOO.reach(answers), atol=1e-5)
+
+
+def test_plain_keras_agrees_with_one_view(shipped, jpegs):
+    stock = checkpoint.load_network(checkpoint.SHIPPED)
+    resized = [cv2.resize(picture, stock.input_shape[1:3], interpolation=cv2.INTER_AREA) for picture in rgb(jpegs)]
+    assert scores.rmse(stock.predict(np.array(resized), verbose=0), votes_of(shipped.predict(jpegs, views=1))) < 0.003
+
+
+def test_other_formats_give_the_jpegs_answer(shipped, jpegs, tmp_path):
+    bgr = cv2.imread(jpegs[0])
+    cv2.imwrite(tmp_path / "deep.tif", bgr.astype(np.uint16) * 257)
+    cv2.imwrite(tmp_path / "alpha.png", cv2.cvtColor(bgr, cv2.COLOR_BGR2BGRA))
+    cv2.imwrite(tmp_path / "wide.png", np.pad(bgr, ((0, 0), (50, 50), (0, 0))))
+    shutil.make_archive(tmp_path / "zipped", "zip", jpegs[0].parent, jpegs[0].name)
+    answers = votes_of(shipped.predict(tmp_path))
+    np.testing.assert_allclose(answers, votes_of(shipped.predict(jpegs[0])).repeat(4, axis=0), atol=0.002)
+
+
+def test_other_framing_changes_its_answers_little(shipped, jpegs):
+    whole = rgb(jpegs[:50])
+    answers = votes_of(shipped.predict(whole))
+    for changed in (
+        [pictures.central_square(picture, 254) for picture in whole],
+        [np.pad(picture, ((127, 127), (127, 127), (0, 0)), constant_values=4) for picture in whole],
+    ):
+        assert scores.rmse(answers, votes_of(shipped.predict(changed))) < 0.035
+
+
+def test_it_finds_edge_on_galaxies_in_another_survey(shipped, real):
+    paths = sorted((real / "galaxy10/test").glob("*/*.jpg"))
+    assert roc_auc_score(["Edge_On" in path.parent.name for path in paths], shipped.predict(paths)["Class2.1"]) > 0.95
