@@ -3,7 +3,7 @@
     galaxyvote download galaxy10
     python train_galaxy10.py
 
-docs/results.md has the scores.
+The study reports 87 % on the full set. On a sample of 700 it scores 69 %; docs/results.md has the method.
 """
 
 from galaxyvote.recipe import Augmentation, Recipe

@@ -11,10 +11,10 @@ from benchmarks.measure import python
 SEEDS = (0, 1, 2)
 OURS = {
     "study": "train galaxy10",
-    "equivariant": "train equivariant",
-    "finetune": "finetune",
+    "equivariant": "train equivariant --width 16 --epochs 40",
+    "finetune": "finetune --validation-split 0",  # the default's final model, without its cross-validation
 }
-RESNET_SEARCH = [(96, 1e-3), (96, 4e-3), (128, 2e-3)]  # size and rate, chosen on the first seed's validation set
+RESNET_SEARCH = [(96, 1e-3), (96, 4e-3)]  # size and rate, chosen on the first seed's validation set
 RESNET_EPOCHS = 25
 
 

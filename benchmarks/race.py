@@ -1,7 +1,7 @@
 """Error against time, and galaxies a second: galaxyvote beside the study's networks and an ImageNet ResNet-18.
 
 Every point of ours or the ResNet's is a whole process, from start to saved and validated model, with a schedule
-that fits its length. The ResNet's rate and size are chosen on validation galaxies, and that search is not timed.
+that fits its length. The ResNet's rate is chosen on validation galaxies, and that search is not timed.
 """
 
 import argparse
@@ -19,14 +19,15 @@ from galaxyvote.report import plots
 from galaxyvote.tasks import GALAXY_ZOO, scores
 
 OURS = {
+    "quick, 32 px, 2 epochs": "--preset quick --size 32 --crop 0.35 --epochs 2",
     "quick, 2 epochs": "--preset quick --epochs 2",
     "quick, 6 epochs": "--preset quick --epochs 6",
     "quick": "--preset quick",
     "default": "--preset default",
 }
-RESNET_SEARCH = [(64, 5e-4), (64, 2e-3), (64, 6e-3), (96, 2e-3)]
-RESNET_SEARCH_EPOCHS = 3
-RESNET_RUNS = [(64, 8), (96, 12), (96, 60)]  # size and epochs
+RESNET_SEARCH = [(64, 1e-3), (64, 3e-3), (64, 8e-3), (96, 3e-3)]  # size and rate
+RESNET_SEARCH_EPOCHS = 2
+RESNET_RUNS = [(64, 3), (64, 10), (96, 14)]  # size and epochs
 STUDY_PATIENCE = 40  # times our seconds to the study's score
 STUDY_RMSE = 0.108
 
@@ -88,9 +89,9 @@ def main(data: Path, test: Path, out: Path) -> None:
 
     searched = {it: race.train_resnet(*it, RESNET_SEARCH_EPOCHS) for it in RESNET_SEARCH}
     validation = {it: json.loads(measured.printed)["validation"] for it, (measured, _) in searched.items()}
-    size, rate = min(validation, key=lambda it: validation[it])
+    _, rate = min(validation, key=lambda it: validation[it])  # both sizes run, since the better depends on the budget
     print("The ResNet's search, as (size, rate): validation RMSE", {it: round(v, 4) for it, v in validation.items()})
-    for size, epochs in [(64, RESNET_SEARCH_EPOCHS), *RESNET_RUNS]:
+    for size, epochs in RESNET_RUNS:
         last = (size, epochs) == RESNET_RUNS[-1]
         record("ResNet-18", f"ResNet-18, {size} px, {epochs} epochs", *race.train_resnet(size, rate, epochs), last)
 

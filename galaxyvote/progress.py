@@ -9,15 +9,7 @@ def note(message: str) -> None:
     tqdm.write(message, file=sys.stderr)
 
 
-def bar(description: str, total: int, unit: str = " galaxies", initial: int = 0, log_every: float = 2) -> tqdm:
-    """A progress bar. In a job's log file it is drawn only once in `log_every` seconds."""
-    live = sys.stderr.isatty()
-    return tqdm(
-        desc=description,
-        total=total,
-        initial=initial,
-        unit=unit,
-        leave=False,
-        delay=0.3 if live else log_every,
-        mininterval=0.1 if live else log_every,
-    )
+def bar(description: str, total: int, unit: str = " galaxies", log_every: float | None = None) -> tqdm:
+    """A progress bar. In a job's log file it is drawn once in `log_every` seconds: by default, 2 to 60 by size."""
+    seconds = 0.2 if sys.stderr.isatty() else log_every or min(max(total / 5000, 2), 60)
+    return tqdm(desc=description, total=total, unit=unit, leave=False, delay=seconds, mininterval=seconds)

@@ -11,6 +11,7 @@ import numpy as np
 from galaxyvote.data import pictures
 
 MAX_ZOOM = 6.0
+TOLERATED = (0.65, 1.85)  # times the median radius: the measurement's own scatter on well-framed cutouts
 PETROSIAN_RATIO = 0.2
 CALIBRATION = 1.137  # makes the median on Galaxy Zoo's cutouts their known 90 % light radius, 50 / 424
 _LIGHT = np.arange(256) ** 1.5  # roughly undoes a picture's stretch
@@ -27,7 +28,9 @@ class Framing:
     @classmethod
     def of(cls, images: Iterable[np.ndarray]) -> Self:
         smallest, radius, largest = np.quantile([measure_radius(image) for image in images], [0.01, 0.5, 0.99])
-        return cls(float(radius), float(smallest), float(largest))
+        return cls(
+            float(radius), float(min(smallest, TOLERATED[0] * radius)), float(max(largest, TOLERATED[1] * radius))
+        )
 
     def zoom(self, measured: float) -> float:
         """1 within the trained range. Past it, the zoom that gives the median size, reached without a jump."""

@@ -51,9 +51,9 @@ def _section(predicted: Predicted) -> dict[str, Any]:
 
 
 def _doubt(task: Task, predictions: np.ndarray) -> np.ndarray:
-    """(n,) the entropy of the classes, or of a volunteer's way through the tree."""
+    """(n,) the entropy of the classes, or its mean over the questions that a volunteer is asked."""
     fractions = predictions if isinstance(task, Classes) else np.nan_to_num(task.fractions(predictions))
-    return -(predictions * np.log(np.maximum(fractions, 1e-9))).sum(axis=1)
+    return -(predictions * np.log(np.maximum(fractions, 1e-9))).sum(axis=1) / predictions.sum(axis=1)
 
 
 def _words(task: Task, values: np.ndarray) -> list[str]:

@@ -15,7 +15,7 @@ BINS = 10
 
 def png(figure: Figure) -> bytes:
     content = io.BytesIO()
-    figure.savefig(content, format="png", dpi=110)
+    figure.savefig(content, format="png", dpi=110, bbox_inches="tight")
     return content.getvalue()
 
 

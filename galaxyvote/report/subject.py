@@ -65,7 +65,7 @@ def of_run(run: Run, images: list[Path] | None, bands: str | None) -> Subject:
         note(f"{run.source} is gone, so {run.name} has no galleries. Give the pictures with --images.")
     found = sources.find(images or run.source).cutouts if images or run.source.exists() else []
     predicted = Predicted(task, table.ids(), predictions, targets, {it.id: it for it in found}, bands)
-    return Subject(run.name, f"its {part} galaxies", history, predicted)
+    return Subject(run.name, f"{part} galaxies", history, predicted)
 
 
 def _of_table(
@@ -81,9 +81,7 @@ def _of_table(
     ids, predictions = np.array(table.ids())[answered], predictions[answered]
     if not len(ids):
         raise GalaxyVoteError(f"{path} has no answers.")
-    origin = (
-        f"the table's galaxies, less {(~answered).sum():,} without an answer" if not answered.all() else "its galaxies"
-    )
+    origin = "galaxies" if answered.all() else f"galaxies; {(~answered).sum():,} more have no answer"
     if labelling.labels and not images:
         raise GalaxyVoteError("--labels needs --images, to which they are joined.")
     cutouts, targets = sources.require(images).cutouts if images else [], None
@@ -96,7 +94,7 @@ def _of_table(
         if (rows < 0).all():
             raise GalaxyVoteError(f"None of the galaxies in {path} is among the labelled ones.")
         ids, predictions, targets = ids[rows >= 0], predictions[rows >= 0], labelled.targets[rows[rows >= 0]]
-        origin = "its labelled galaxies"
+        origin = "labelled galaxies"
     predicted = Predicted(task, ids.tolist(), predictions, targets, {it.id: it for it in cutouts}, bands)
     return Subject(path.name, origin, None, predicted)
 

@@ -13,7 +13,7 @@ from galaxyvote.training.run import Result
 from galaxyvote.training.train import train
 
 SMALL = 1000  # a set this small is cross-validated: a tenth of it says little, and is missed in training
-FOLDS = 5
+FOLDS = 3
 FIXED = ("architecture", "size", "width", "depth", "activation")
 
 
@@ -22,7 +22,8 @@ def continued(base: Recipe, head_only: bool) -> Recipe:
         task="either",
         epochs=20,
         tuned_for=SMALL,
-        batch_size=32,
+        batch_size=16,
+        dropout=base.dropout or 0.3,
         learning_rate=base.learning_rate if head_only else base.learning_rate / 4,
         schedule="linear",
         patience=0,
