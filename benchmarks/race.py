@@ -28,7 +28,6 @@ OURS = {
 RESNET_SEARCH = [(64, 1e-3), (64, 3e-3), (64, 8e-3), (96, 3e-3)]  # size and rate
 RESNET_SEARCH_EPOCHS = 2
 RESNET_RUNS = [(64, 3), (64, 10), (96, 14)]  # size and epochs
-STUDY_PATIENCE = 40  # times our seconds to the study's score
 STUDY_RMSE = 0.108
 
 
@@ -76,7 +75,7 @@ class Race:
         }
 
 
-def main(data: Path, test: Path, out: Path) -> None:
+def main(data: Path, test: Path, out: Path, patience: float) -> None:
     race, points, speeds = Race(data, test, out), [], []
 
     def record(family: str, name: str, measured: Measurement, command: list[object], timed: bool) -> None:
@@ -96,9 +95,7 @@ def main(data: Path, test: Path, out: Path) -> None:
         record("ResNet-18", f"ResNet-18, {size} px, {epochs} epochs", *race.train_resnet(size, rate, epochs), last)
 
     for name in ("convnet", "densenet"):
-        measured = python(
-            out, f"plain-{name}", "benchmarks.plain", name, data, test, STUDY_PATIENCE * ours, time.time()
-        )
+        measured = python(out, f"plain-{name}", "benchmarks.plain", name, data, test, patience * ours, time.time())
         for epoch, (seconds, rmse) in enumerate(json.loads(measured.printed), 1):
             points.append((f"plain {name}", f"plain {name}, epoch {epoch}", seconds, rmse, measured.peak_mb))
 
@@ -128,4 +125,7 @@ if __name__ == "__main__":
     parser.add_argument("--data", type=Path, required=True, help="labelled galaxies to train on")
     parser.add_argument("--test", type=Path, required=True, help="labelled galaxies to score on")
     parser.add_argument("--out", type=Path, default=Path("logs/race"))
+    parser.add_argument(
+        "--patience", type=float, default=40, help="stop the study's networks at this many times our seconds"
+    )
     main(**vars(parser.parse_args()))

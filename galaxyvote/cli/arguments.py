@@ -50,7 +50,7 @@ def command_line() -> Parser:
     finetune.add_argument("--model", type=Path, metavar="CKPT", help="where to start (default: the shipped model)")
     finetune.add_argument("--head-only", action="store_true", help="train the last layer alone")
     finetune.add_argument(
-        "--folds", type=int, metavar="N", help="cross-validate (default: 3, for up to 1,000 galaxies)"
+        "--folds", type=int, metavar="N", help="cross-validate (default: 3 to 5, for up to 1,000 galaxies)"
     )
     _add_run(finetune, None)
 

@@ -13,7 +13,7 @@ from galaxyvote.training.run import Result
 from galaxyvote.training.train import train
 
 SMALL = 1000  # a set this small is cross-validated: a tenth of it says little, and is missed in training
-FOLDS = 3
+TINY = 500  # up to here it gets five folds; above, three, which keeps fine-tuning to a few minutes
 FIXED = ("architecture", "size", "width", "depth", "activation")
 
 
@@ -51,7 +51,7 @@ def finetune(
 
     held_out = split_given or options.validation_ids or "validation" in found.parts
     if folds is None:
-        folds = FOLDS if count <= SMALL and not held_out else 0
+        folds = 0 if held_out or count > SMALL else 3 if count > TINY else 5
     if folds and (folds < 2 or held_out):
         raise GalaxyVoteError("Cross-validation takes two folds or more, and no validation set beside them.")
     if folds:
