@@ -51,7 +51,8 @@ def main(data: Path, out: Path) -> None:
 
     searched = pd.DataFrame(resnet(size, rate, SEEDS[0]) for size, rate in RESNET_SEARCH)
     print("The ResNet's search:", searched.set_index("model")["validation"].round(3).to_dict())
-    rows += [resnet(*RESNET_SEARCH[searched["validation"].argmax()], seed) for seed in SEEDS]
+    size, rate = RESNET_SEARCH[searched["validation"].argmax()]
+    rows += [resnet(size, rate, seed) for seed in SEEDS]
     table = pd.DataFrame(rows)[["model", "seconds", "validation", "test", "test_one_view"]]
     each = table.groupby("model", sort=False)
     print(each.mean().assign(seeds=each["test"].agg(list)).round(3).to_string())

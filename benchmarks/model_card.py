@@ -86,7 +86,7 @@ def main(test: Path, galaxy10: Path, checkpoint: list[Path]) -> None:
     originals = [pictures.decode(Path(cutout.origin).read_bytes())[0] for cutout in found.cutouts]
     for name, change in CHANGES.items():
         changed = list(map(change, originals))
-        tables = (model.predict(changed, framing=framing) for framing in ("auto", "none"))  # type: ignore[arg-type]
+        tables = (model.predict(changed, framing=framing) for framing in ("auto", "none"))
         auto, none = (scores.rmse(found.targets, table[list(GALAXY_ZOO.columns)].to_numpy()) for table in tables)
         print(f"{name}: RMSE {auto:.4f}; with --framing none, {none:.4f}")
 

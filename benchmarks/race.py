@@ -76,7 +76,8 @@ class Race:
 
 
 def main(data: Path, test: Path, out: Path, patience: float) -> None:
-    race, points, speeds = Race(data, test, out), [], []
+    race, points = Race(data, test, out), []
+    speeds: list[dict[str, object]] = []
 
     def record(family: str, name: str, measured: Measurement, command: list[object], timed: bool) -> None:
         points.append((family, name, measured.seconds, race.rmse(name, command), measured.peak_mb))
