@@ -8,7 +8,7 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from galaxyvote import checkpoint
-from galaxyvote.data import pictures
+from galaxyvote.data import dataset, framing, pictures
 from galaxyvote.tasks import GALAXY_ZOO, scores
 
 
@@ -60,14 +60,16 @@ def test_other_formats_give_the_jpegs_answer(shipped, jpegs, tmp_path):
     np.testing.assert_allclose(answers, votes_of(shipped.predict(jpegs[0])).repeat(4, axis=0), atol=0.002)
 
 
-def test_other_framing_changes_its_answers_little(shipped, jpegs):
-    whole = rgb(jpegs[:50])
-    answers = votes_of(shipped.predict(whole))
-    for changed in (
-        [pictures.central_square(picture, 254) for picture in whole],
-        [np.pad(picture, ((127, 127), (127, 127), (0, 0)), constant_values=4) for picture in whole],
-    ):
-        assert scores.rmse(answers, votes_of(shipped.predict(changed))) < 0.035
+def test_other_framing_costs_it_little(shipped, real):
+    found = dataset.find(real / "galaxy-zoo-test").take(np.arange(300))
+    whole = rgb(cutout.origin for cutout in found.cutouts)
+
+    def error(change):
+        return scores.rmse(found.targets, votes_of(shipped.predict(list(map(change, whole)), views=1)))
+
+    untouched = error(lambda picture: picture)
+    assert error(lambda picture: pictures.central_square(picture, 254)) < untouched + 0.01
+    assert error(lambda picture: framing.zoomed(picture, 1 / 1.6, 424)) < untouched + 0.01
 
 
 def test_it_finds_edge_on_galaxies_in_another_survey(shipped, real):

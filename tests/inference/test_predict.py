@@ -48,13 +48,13 @@ def test_the_catalogue_is_per_question_and_carries_the_inputs_columns(model, tra
     assert np.isnan([gone["bar_yes"], gone["shape_asked"]]).all() and "No such file" in gone["problem"]
 
 
-def test_a_small_galaxy_is_reframed_by_its_measured_or_listed_radius(model, picture, tmp_path):
-    cv2.imwrite(tmp_path / "a.png", framing.zoomed(picture, 0.25, 300)[..., ::-1])
-    measured = model.predict(tmp_path, catalogue=True).iloc[0]
-    assert measured["zoom"] > 1.5
-    assert model.predict(tmp_path, catalogue=True, framing="none")["zoom"].item() == 1
+def test_a_small_galaxy_is_reframed_by_its_measured_or_listed_radius(shipped, picture, tmp_path):
+    cv2.imwrite(tmp_path / "a.png", framing.zoomed(picture, 0.3, 300)[..., ::-1])
+    measured = shipped.predict(tmp_path, catalogue=True).iloc[0]
+    assert measured["zoom"] > 2
+    assert shipped.predict(tmp_path, catalogue=True, framing="none")["zoom"].item() == 1
     pd.DataFrame({"file": ["a.png"], "r90": measured["radius_px"] * 0.262}).to_csv(tmp_path / "a.csv")
-    listed = model.predict(tmp_path / "a.csv", catalogue=True, radius_column="r90", pixel_scale=0.262).iloc[0]
+    listed = shipped.predict(tmp_path / "a.csv", catalogue=True, radius_column="r90", pixel_scale=0.262).iloc[0]
     assert listed["zoom"] == pytest.approx(measured["zoom"], rel=0.01)
 
 
