@@ -67,10 +67,10 @@ def main(name: str, data: Path, test: Path, seconds: float, began: float) -> Non
     model.compile(keras.optimizers.Adam(rate), "mse")
     curve, paused = [], 0.0
 
-    def stop_in_time(*_: object) -> None:
+    def stop_in_time(*_: object, **__: object) -> None:
         model.stop_training = time.time() - began - paused > seconds
 
-    def score(*_: object) -> None:
+    def score(*_: object, **__: object) -> None:
         nonlocal paused
         now = time.time()
         unseen, true = load(test, size)

@@ -29,6 +29,7 @@ RESNET_SEARCH = [(64, 1e-3), (64, 3e-3), (64, 8e-3), (96, 3e-3)]  # size and rat
 RESNET_SEARCH_EPOCHS = 2
 RESNET_RUNS = [(64, 3), (64, 10), (96, 14)]  # size and epochs
 STUDY_RMSE = 0.108
+PLOTTED_RMSE = 0.165  # anything above is worse than predicting the mean
 
 
 class Race:
@@ -112,10 +113,11 @@ def main(data: Path, test: Path, out: Path, patience: float) -> None:
 def plot(table: pd.DataFrame) -> Figure:
     figure = Figure((7.5, 4.2), layout="constrained")
     axes = figure.add_subplot(xscale="log", xlabel="seconds, whole process", ylabel="test RMSE (lower is better)")
-    for family, rows in table.groupby("family", sort=False):
+    for family, rows in table[table["RMSE"] < PLOTTED_RMSE].groupby("family", sort=False):
         axes.plot(rows["seconds"], rows["RMSE"], marker="o", markersize=4, label=family)
     axes.xaxis.set_major_formatter("{x:,.0f}")
-    axes.set_ylim(0.08, 0.17)
+    axes.xaxis.set_minor_formatter("{x:,.0f}")
+    axes.tick_params("x", which="both", labelsize=7)
     axes.grid(color="0.92", which="both")
     axes.legend()
     return figure

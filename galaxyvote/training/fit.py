@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from contextlib import closing
+from contextlib import suppress
 
 import numpy as np
 
@@ -57,7 +57,8 @@ def fit(
     callbacks: Sequence[keras.callbacks.Callback],
     first_epoch: int = 0,
 ) -> None:
-    with closing(feed.augmented(train, recipe, first_epoch)) as batches:
+    batches = feed.augmented(train, recipe, first_epoch)
+    try:
         model.fit(
             batches,
             steps_per_epoch=train.steps(recipe),
@@ -68,3 +69,6 @@ def fit(
             callbacks=list(callbacks),
             verbose=0,
         )
+    finally:
+        with suppress(ValueError):  # TensorFlow is still fetching a batch ahead; it frees the generator afterwards
+            batches.close()
