@@ -6,7 +6,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -64,17 +64,13 @@ class Device:
     def replicas(self) -> int:
         return self.strategy.num_replicas_in_sync if self.strategy else 1
 
-    def scope(self) -> AbstractContextManager[Any]:
-        """Variables made in this scope live on the device, or are mirrored over several."""
-        return self.strategy.scope() if self.strategy else nullcontext()
-
     @contextmanager
     def training(self) -> Iterator[None]:
-        """As `scope`, and layers compute in the device's precision."""
+        """Layers made here compute in the device's precision, with their variables mirrored if there are several."""
         outside = keras.config.dtype_policy()
         keras.config.set_dtype_policy(self.precision)
         try:
-            with self.scope():
+            with self.strategy.scope() if self.strategy else nullcontext():
                 yield
         finally:
             keras.config.set_dtype_policy(outside)

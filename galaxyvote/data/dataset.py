@@ -56,7 +56,7 @@ class Dataset:
         return np.array([_part(cutout) for cutout in self.cutouts])
 
     def take(self, rows: np.ndarray) -> Self:
-        table = self.table and tables.Table(self.table.origin, self.table.rows.iloc[rows], self.table.decimal_commas)
+        table = self.table and self.table.take(rows)
         return type(self)(self.task, [self.cutouts[row] for row in rows], self.targets[rows], table)
 
 
@@ -128,7 +128,7 @@ def _from_table(source: Source, table: tables.Table, labelling: Labelling, task:
         note(f"Left out {unlabelled:,} pictures that have no label.")
 
     cutouts = [by_id[ids[row]] for row in rows]
-    table = tables.Table(table.origin, table.rows.iloc[rows], table.decimal_commas)
+    table = table.take(rows)
     if layout:
         dataset = Dataset(layout.tree, cutouts, votes[rows], table)
     else:

@@ -16,6 +16,10 @@ class Remote:
     name: str
     sha256: str | None = None
 
+    def contradicts(self, path: Path) -> bool:
+        """Whether a checksum is published and `path` has another. Without one, the file is not read."""
+        return self.sha256 is not None and files.sha256(path) != self.sha256
+
 
 DATA_SETS = {
     "galaxy10": [
@@ -37,7 +41,7 @@ def fetch(remote: Remote, folder: Path, mirror: str | None = None) -> Path:
     """Download into `folder`, unless it is already there. The file gets its name only when it is whole."""
     path, url = folder / remote.name, f"{(mirror or remote.server).rstrip('/')}/{remote.name}"
     if path.exists():
-        if remote.sha256 not in (None, files.sha256(path)):
+        if remote.contradicts(path):
             raise GalaxyVoteError(f"{path} exists, but its checksum is not the published one. Move it away first.")
         return path
     with files.atomic(path) as draft:
@@ -45,6 +49,6 @@ def fetch(remote: Remote, folder: Path, mirror: str | None = None) -> Path:
             pooch.HTTPDownloader(progressbar=True, chunk_size=2**20, timeout=60)(url, str(draft), None)
         except OSError as error:
             raise GalaxyVoteError(f"Cannot download {url}: {error}") from None
-        if remote.sha256 not in (None, files.sha256(draft)):
+        if remote.contradicts(draft):
             raise GalaxyVoteError(f"What came from {url} does not have the published checksum. Try again.")
     return path

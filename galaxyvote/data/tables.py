@@ -8,7 +8,7 @@ import zlib
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -52,6 +52,9 @@ class Table:
         for heading in self.rows:
             headings.setdefault(_plain(heading), []).append(heading)
         return headings
+
+    def take(self, rows: np.ndarray) -> "Table":
+        return replace(self, rows=self.rows.iloc[rows])
 
     def require(self, headings: Iterable[str]) -> list[str]:
         found = {heading: self.find(heading) for heading in headings}
