@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 from galaxyvote.errors import GalaxyVoteError
 
 if TYPE_CHECKING:
-    from galaxyvote.api import Model, Result, finetune, load, train
+    from galaxyvote.api import Model, Result, experiment, finetune, load, train
 
-__all__ = ["GalaxyVoteError", "Model", "Result", "finetune", "load", "train"]
+__all__ = ["GalaxyVoteError", "Model", "Result", "experiment", "finetune", "load", "train"]
 
 
 def __getattr__(name: str) -> Any:  # so that `galaxyvote --help` need not wait for pandas

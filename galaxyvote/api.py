@@ -10,9 +10,11 @@ from galaxyvote import checkpoint, recipes
 from galaxyvote.data import dataset, sources
 from galaxyvote.data.sources import Images
 from galaxyvote.errors import GalaxyVoteError
+from galaxyvote.experiments import definitions, findings, trials
 from galaxyvote.inference.ensemble import Ensemble, Looking
 from galaxyvote.inference.evaluation import Evaluation, evaluate
 from galaxyvote.inference.job import Form, Job, Radii
+from galaxyvote.inference.shards import Shard
 from galaxyvote.inference.similarity import most_similar
 from galaxyvote.recipe import Recipe
 from galaxyvote.tasks import Classes
@@ -21,7 +23,7 @@ from galaxyvote.training.options import Options
 from galaxyvote.training.run import Result, Run
 from galaxyvote.training.train import from_scratch
 
-__all__ = ["Model", "Result", "finetune", "load", "train"]
+__all__ = ["Model", "Result", "experiment", "finetune", "load", "train"]
 
 Place = str | os.PathLike[str]
 Framing = Literal["auto", "none"]
@@ -129,6 +131,17 @@ def finetune(
     options = Options.take_from(settings)
     base = Path(model) if model else checkpoint.SHIPPED
     return _illustrated(finetuning.finetune(base, settings, options, head_only, folds, split_given), options)
+
+
+def experiment(name: Place, *, seeds: int = 3, shard: str | None = None, **settings: Any) -> findings.Findings | None:
+    """Train a named experiment's variations, or those in a TOML file, and compare them over `seeds`.
+
+    `settings` are as for `train`. A `shard`, "I/N", trains its share of the runs and compares nothing.
+    """
+    defined = definitions.find(name)
+    folder = Path(settings.get("out", "")) / "logs" / defined.name
+    outcomes = trials.conduct(defined, settings, seeds, Shard.parse(shard) if shard else Shard(1, 1), folder)
+    return None if shard else findings.write(defined, outcomes, folder)
 
 
 def _illustrated(result: Result, options: Options) -> Result:

@@ -29,7 +29,7 @@ SHIPPED = Path(__file__).with_name("galaxy_zoo.h5")
 _OURS = "galaxyvote"  # the name of both our attribute and our group
 _STORED_OBJECTS = re.compile(
     "Add|AveragePooling2D|BatchNormalization|Concatenate|Conv2D|Cropping2D|Dense|Dropout|Flatten|Identity|InputLayer|"
-    "GlobalAveragePooling[12]D|Lambda|MaxPooling2D|Normalization|ReLU|Reshape|"
+    "GlobalAveragePooling[12]D|Lambda|MaxPooling2D|Normalization|ReLU|Reshape|Softmax|"
     "Functional|DTypePolicy|__keras_tensor__|__tuple__|GlorotUniform|HeUniform|Zeros|Ones|L2"
 )
 
@@ -154,15 +154,8 @@ def load_network(path: Path) -> "keras.Model":
 
     def check(stored: dict[str, Any]) -> dict[str, Any]:
         name = stored.get("class_name")
-        allowed = (
-            name is None
-            or _STORED_OBJECTS.fullmatch(name)
-            or (name, stored.get("config"))
-            == (
-                "function",
-                "divide",
-            )
-        )
+        divides = name == "function" and stored.get("config") == "divide"
+        allowed = name is None or divides or _STORED_OBJECTS.fullmatch(name)
         if not allowed or str(stored.get("module") or "keras").split(".")[0] != "keras":
             raise GalaxyVoteError(f"{path} holds a {name}, which no checkpoint of ours does. It was not loaded.")
         return stored

@@ -8,6 +8,10 @@ class GalaxyVoteError(Exception):
     """Bad input or surroundings. The message names the cause and, where there is one, the remedy."""
 
 
+class Diverged(GalaxyVoteError):
+    """The loss is not finite, or has exploded."""
+
+
 class Interrupted(KeyboardInterrupt):
     """A signal stopped the work. What was finished is on disk, and the same command continues it."""
 

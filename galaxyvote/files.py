@@ -59,11 +59,11 @@ def require_writable(folder: Path) -> None:
 
 
 @contextmanager
-def locked(folder: Path, refusal: str) -> Iterator[None]:
+def locked(folder: Path, refusal: str, wait: bool = False) -> Iterator[None]:
     """Make `folder` and hold it for this process. The system frees it if the process is killed."""
     require_writable(folder)
     try:
-        lock = filelock.FileLock(folder / ".lock", blocking=False).acquire()
+        lock = filelock.FileLock(folder / ".lock", blocking=wait).acquire()
     except filelock.Timeout:
         raise GalaxyVoteError(refusal) from None
     with lock:

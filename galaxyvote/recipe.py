@@ -1,12 +1,17 @@
 """A recipe is every setting that shapes a trained model. The named ones are the train_*.py scripts."""
 
 import math
-from dataclasses import dataclass, field, fields, replace
-from typing import Any, Literal, Self, get_args, get_origin
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any, Literal, Self
 
 from galaxyvote.errors import GalaxyVoteError
+from galaxyvote.settings import check_types, replaced
 
 MAX_SIDE = 2048
+
+Head = Literal["linear", "relu", "sigmoid", "softmax", "tree"]
+
+_NAMED_WHEN_SET = {"batch_norm", "dropout_at"}  # at their defaults, they are no part of a run's name
 
 
 @dataclass(frozen=True)
@@ -21,6 +26,9 @@ class Augmentation:
     colour: float = 0.0  # the spread of log(brightness); each band also varies by a third of it
     other_surveys: float = 0.0  # the share of pictures given another survey's scale, seeing and depth
 
+    def __post_init__(self) -> None:
+        check_types(self)
+
 
 @dataclass(frozen=True)
 class Recipe:
@@ -33,9 +41,11 @@ class Recipe:
     task: Literal["votes", "classes", "either"] = "either"  # which labels to look for in a data folder
     width: int = 32  # filters in the first block; the DenseNet's growth rate
     depth: int = 0  # the DenseNet's layers; the equivariant network's residual blocks in each stage
-    head: Literal["linear", "tree"] = "linear"  # for vote fractions; classes always get a softmax
+    head: Head = "linear"  # classes get a softmax; with "sigmoid", sigmoids divided by their sum
     activation: Literal["relu", "silu"] = "relu"  # of the equivariant network
+    batch_norm: bool = True  # of the convnet
     dropout: float = 0.0
+    dropout_at: Literal["blocks", "dense"] = "blocks"  # of the convnet
     l2: float = 0.0  # a penalty in the loss, as the 2017 DenseNet had
     optimizer: Literal["adam", "muon"] = "adam"
     weight_decay: float = 0.0
@@ -51,10 +61,8 @@ class Recipe:
     seed: int = 0
 
     def __post_init__(self) -> None:
-        for setting in fields(self):
-            value, choices = getattr(self, setting.name), get_args(setting.type)
-            if get_origin(setting.type) is Literal and value not in choices:
-                raise GalaxyVoteError(f"{setting.name} is {value!r}; choose from {', '.join(choices)}.")
+        check_types(self)
+        convnet = self.architecture == "convnet"
         symmetric, dense = self.architecture == "equivariant", self.architecture == "densenet"
         for holds, rule in [
             (self.size >= 16, "size must be at least 16"),
@@ -69,6 +77,8 @@ class Recipe:
             (not symmetric or self.size % 16 == 0, "size must be a multiple of 16 to keep the symmetry"),
             (not symmetric or self.width % 4 == 0, "width must be a multiple of 4, the orientations"),
             (not dense or (self.depth >= 10 and self.depth % 6 == 4), "depth must be 10, 16, 22, ..."),
+            (convnet or self.batch_norm, "convnet alone can do without batch normalisation"),
+            (convnet or self.dropout_at == "blocks", "convnet alone has a choice of places for dropout"),
         ]:
             if not holds:
                 raise GalaxyVoteError(f"The {rule}.")
@@ -79,19 +89,31 @@ class Recipe:
         return self.size + 2 * round((self.size / self.crop - self.size) / 2)
 
     def changed(self, *, aug: str | None = None, **settings: Any) -> Self:
-        """A copy with other settings. `aug` is "none", or the turns to use with this recipe's augmentation."""
-        if unknown := set(settings) - {setting.name for setting in fields(self)}:
-            raise GalaxyVoteError(f"Unknown setting: {', '.join(sorted(unknown))}.")
+        """A copy with other settings. `aug` is "none", or the turns to use with this recipe's augmentation.
+
+        An `augmentation` is a whole one, or a dictionary of changes to this recipe's.
+        """
+        if self.architecture == "densenet" and settings.get("dropout"):
+            raise GalaxyVoteError("The DenseNet has no dropout.")
+        augmentation = settings.pop("augmentation", self.augmentation)
+        if isinstance(augmentation, dict):
+            augmentation = replaced(self.augmentation, augmentation)
+        if not isinstance(augmentation, Augmentation):
+            raise GalaxyVoteError(f"augmentation is {augmentation!r}; give its settings, or use aug.")
         if aug is not None:
-            turned = replace(self.augmentation, turns=aug)  # type: ignore[arg-type]
-            settings["augmentation"] = Augmentation() if aug == "none" else turned
-        return replace(self, **settings)
+            augmentation = Augmentation() if aug == "none" else replaced(augmentation, {"turns": aug})
+        return replaced(self, {**settings, "augmentation": augmentation})
 
     def scaled_to(self, galaxies: int) -> Self:
         """For a larger set: as many steps, on larger batches. Nine times the data costs three times the work."""
         factor = max(math.sqrt(galaxies / self.tuned_for), 1) if self.tuned_for else 1
         batch_size = self.batch_size * min(round(factor), 16)
         return replace(self, batch_size=batch_size, epochs=max(round(self.epochs / factor), 1))
+
+    def settings(self) -> dict[str, Any]:
+        """The flat list from which a run's name follows."""
+        described = {k: v for k, v in asdict(self).items() if k not in _NAMED_WHEN_SET or v != getattr(Recipe, k)}
+        return {**described.pop("augmentation"), **described}
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:

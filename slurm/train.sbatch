@@ -10,6 +10,9 @@
 #SBATCH --requeue
 #SBATCH --open-mode=append
 
+if [[ $1 == experiment && -n $SLURM_ARRAY_TASK_ID ]]; then  # one task of experiment.sh's array
+    set -- "$@" --shard "$SLURM_ARRAY_TASK_ID/$SLURM_ARRAY_TASK_MAX"
+fi
 galaxyvote "$@" &
 work=$!
 trap 'kill -TERM $work; wait $work || scontrol requeue "$SLURM_JOB_ID"; exit' USR1  # the time limit is near

@@ -1,10 +1,12 @@
 """Every command's options. One that is not given is left out, so that each default stands once, where it is used."""
 
 from argparse import SUPPRESS, ArgumentParser, RawDescriptionHelpFormatter
+from functools import partial
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, NoReturn, get_args
 
-from galaxyvote.recipe import Recipe
+from galaxyvote import experiments
+from galaxyvote.recipe import Head, Recipe
 from galaxyvote.recipes import RECIPES
 
 SOURCES = "pictures, folders, zips, HDF5 or Parquet files, or a table with a column of paths"
@@ -54,6 +56,13 @@ def command_line() -> Parser:
     )
     _add_run(finetune, None)
 
+    experiment = command("experiment", "Train a set of variations over several seeds, and compare them.")
+    experiment.add_argument("name", metavar="NAME", help=f"{', '.join(experiments.NAMES)}, or your own FILE.toml")
+    experiment.add_argument("--seeds", type=int, metavar="N", help="(default: 3)")
+    experiment.add_argument("--shard", metavar="I/N", help="train every N-th run, counting from 1")
+    _add_scale(experiment, None)
+    _add_run(experiment, None, single=False)
+
     embed = command("embed", "Write each galaxy's features, or find the galaxies most like one.")
     _add_model_use(embed)
     _add_table_output(embed)
@@ -84,38 +93,40 @@ def command_line() -> Parser:
 
 def add_training(parser: Parser, presets: dict[str, Recipe]) -> None:
     recipe = presets["default"]
-    parser.add_argument("--data", type=Path, help=f"{SOURCES} (default: data/)")
     if len(presets) > 1:
         parser.add_argument("--preset", choices=list(presets))
-    shape = parser.add_argument_group("network")
-    shape.add_argument("--size", type=int, metavar="PX", help=f"the side that it sees (default: {recipe.size})")
-    shape.add_argument("--width", type=int, metavar="N", help=f"its first filters, or growth (default: {recipe.width})")
+    add = _add_scale(parser, recipe).add_argument
+    if recipe.depth:
+        add("--depth", type=int, metavar="N", help=f"its layers, or blocks in a stage (default: {recipe.depth})")
     if recipe.task != "classes":
-        shape.add_argument("--head", choices=["linear", "tree"], help=f"(default: {recipe.head})")
+        add("--head", choices=get_args(Head), help=f"(default: {recipe.head})")
+    if recipe.architecture == "convnet":
+        add("--no-batch-norm", dest="batch_norm", action="store_false", help="leave out batch normalisation")
+        add("--dropout-at", choices=["blocks", "dense"], help="after each block (the default), or the dense layer")
     _add_run(parser, recipe)
 
 
-def _add_run(parser: Parser, recipe: Recipe | None) -> None:
-    def default(name: str) -> str:
-        value = getattr(recipe, name, "from the checkpoint")
-        return f"(default: {value:.3g})" if isinstance(value, float) else f"(default: {value})"
+def _default(recipe: Recipe | None, name: str) -> str:
+    return f"(default: {getattr(recipe, name):.3g})" if recipe else ""
 
+
+def _add_scale(parser: Parser, recipe: Recipe | None) -> Any:
+    parser.add_argument("--data", type=Path, help=f"{SOURCES} (default: data/)")
+    network = parser.add_argument_group("network")
+    network.add_argument("--size", type=int, metavar="PX", help=f"the side that it sees {_default(recipe, 'size')}")
+    network.add_argument("--width", type=int, metavar="N", help=f"first filters, or growth {_default(recipe, 'width')}")
+    return network
+
+
+def _add_run(parser: Parser, recipe: Recipe | None, single: bool = True) -> None:
+    default = partial(_default, recipe)
     _add_labels(parser)
     add = parser.add_argument_group("training").add_argument
-    add(
-        "--crop",
-        type=float,
-        metavar="FRACTION",
-        help=f"the share of the cutout's side to use {default('crop')}",
-    )
-    add(
-        "--epochs",
-        type=int,
-        metavar="N",
-        help=default("epochs") if recipe else "(default: 20, fewer on large sets)",
-    )
+    add("--crop", type=float, metavar="FRACTION", help=f"the share of the cutout's side to use {default('crop')}")
+    add("--epochs", type=int, metavar="N", help=default("epochs"))
     add("--batch-size", type=int, metavar="N", help="in all, over any number of GPUs")
     add("--learning-rate", type=float, metavar="RATE", help=default("learning_rate"))
+    add("--weight-decay", type=float, metavar="RATE", help=default("weight_decay"))
     add("--schedule", choices=["plateau", "one-cycle", "linear"], help="how the rate falls")
     add("--dropout", type=float, metavar="SHARE", help=default("dropout"))
     add(
@@ -123,7 +134,6 @@ def _add_run(parser: Parser, recipe: Recipe | None) -> None:
         choices=["none", "d4", "rotate"],
         help="no augmentation, quarter-turns and mirrors, or any angle",
     )
-    add("--seed", type=int, metavar="N", help="(default: 0)")
     group = parser.add_argument_group("galaxies")
     group.add_argument("--limit", type=int, metavar="N", help="use a random N of them")
     split = group.add_mutually_exclusive_group()
@@ -135,7 +145,9 @@ def _add_run(parser: Parser, recipe: Recipe | None) -> None:
         "--fair-ids", type=Path, metavar="FILE", help="the ids of a fair draw, if the rest were selected"
     )
     add = parser.add_argument_group("run").add_argument
-    add("--name", metavar="RUN", help="(default: from the settings)")
+    if single:
+        add("--seed", type=int, metavar="N", help="(default: 0)")
+        add("--name", metavar="RUN", help="(default: from the settings)")
     add("--out", type=Path, metavar="DIR", help="where checkpoints/ and logs/ go (default: here)")
     add("--cache-dir", type=Path, metavar="DIR", help="keep decoded pictures on disk, not in memory")
     _add_common(parser)

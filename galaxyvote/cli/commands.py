@@ -27,6 +27,14 @@ def finetune(**given: Any) -> int:
     return 0
 
 
+def experiment(**given: Any) -> int:
+    if found := api.experiment(**given):
+        print(found)
+    else:
+        note("This shard has finished. When all have, repeat the command without --shard for the table.")
+    return 0
+
+
 def predict(catalogue: bool = False, **given: Any) -> int:
     return _tabulate("catalogue" if catalogue else "plain", **given)
 

@@ -15,6 +15,7 @@ from galaxyvote.data import loading, pictures
 from galaxyvote.data.sources import Cutout
 from galaxyvote.errors import GalaxyVoteError
 from galaxyvote.inference import views
+from galaxyvote.settings import check_types
 from galaxyvote.tasks import Classes
 
 if TYPE_CHECKING:
@@ -31,8 +32,7 @@ class Looking:
     save_inputs: Path | None = None  # a folder for pictures of what the first network saw
 
     def __post_init__(self) -> None:
-        if self.framing not in ("auto", "none"):
-            raise GalaxyVoteError(f"The framing is {self.framing!r}; choose from auto, none.")
+        check_types(self)
 
 
 @dataclass(frozen=True)

@@ -10,11 +10,18 @@ BLOCKS = ((1, 3, 4, 4), (2, 2, 2, 2), (4, 2, 2, 2), (8, 3, 2, 2), (16, 3, 2, 2),
 
 def convnet(x: keras.KerasTensor, recipe: Recipe) -> keras.KerasTensor:
     layers = keras.layers
+
+    def normalised(x: keras.KerasTensor, name: str) -> keras.KerasTensor:
+        return BatchNorm(name=f"{name}_norm")(x) if recipe.batch_norm else x
+
+    def dropped(x: keras.KerasTensor, name: str, place: str) -> keras.KerasTensor:
+        return layers.Dropout(recipe.dropout, name=f"{name}_dropout")(x) if place == recipe.dropout_at else x
+
     for number, (multiple, convolutions, kernel, pool) in enumerate(BLOCKS, 1):
         name = f"block{number}"
         # Small pictures shrink to one pixel early. There a larger kernel would only multiply padding.
         single_pixel = x.shape[1] == 1
-        x = BatchNorm(name=f"{name}_norm")(x)
+        x = normalised(x, name)
         for index in range(1, convolutions + 1):  # as in the study, with no activation between them
             conv = layers.Conv2D(
                 multiple * recipe.width,
@@ -26,6 +33,6 @@ def convnet(x: keras.KerasTensor, recipe: Recipe) -> keras.KerasTensor:
         x = layers.ReLU(name=f"{name}_relu")(x)
         if not single_pixel:
             x = layers.MaxPooling2D(pool, padding="same", name=f"{name}_pool")(x)
-        x = layers.Dropout(recipe.dropout, name=f"{name}_dropout")(x)
-    x = BatchNorm(name="top_norm")(layers.Flatten(name="flatten")(x))
-    return layers.Dense(32 * recipe.width, "relu", name="top_dense")(x)
+        x = dropped(x, name, "blocks")
+    x = normalised(layers.Flatten(name="flatten")(x), "top")
+    return dropped(layers.Dense(32 * recipe.width, "relu", name="top_dense")(x), "top", "dense")

@@ -18,8 +18,15 @@ def head(features: keras.KerasTensor, recipe: Recipe, task: Task, prior: np.ndar
         return x
 
     floored = np.maximum(prior, 1e-4)
-    if isinstance(task, Classes):
+    log_odds = np.log(floored / np.maximum(1 - prior, 1e-4))
+    if recipe.head == "sigmoid" and isinstance(task, Classes):  # what cross-entropy makes of sigmoids
+        return keras.layers.Softmax(dtype="float32", name="classes")(output(log_odds, "log_sigmoid"))
+    if recipe.head == "softmax" or isinstance(task, Classes):
         return output(np.log(floored), "softmax")
+    if recipe.head == "sigmoid":
+        return output(log_odds, "sigmoid")
     if recipe.head == "tree":
         return TreeSoftmax(task, dtype="float32", name="votes")(output(np.log(task.fractions(floored))))
-    return ClippedAtExport(dtype="float32", name="votes")(output(prior))
+    return ClippedAtExport(dtype="float32", name="votes")(
+        output(floored, "relu") if recipe.head == "relu" else output(prior)
+    )

@@ -39,6 +39,27 @@ def curves(histories: Sequence[tuple[str, pd.DataFrame]]) -> Figure:
     return figure
 
 
+def spread(title: str, table: pd.DataFrame, seeds: list[str]) -> Figure:
+    """An experiment's table: a dot for each seed, and a bar over their range."""
+    variations, measures = list(table["variation"].unique()), table["measure"].dropna().unique()
+    figure = Figure((7, 1.1 + 0.2 * len(variations) * (len(measures) + 1)), layout="constrained")
+    axes = figure.add_subplot(ylim=(len(variations) - 0.5, -0.5), xlabel=measures[0] if len(measures) == 1 else "")
+    for number, measure in enumerate(measures):
+        rows, colour = table[table["measure"] == measure], f"C{number}"
+        heights = rows["variation"].map(variations.index) + 0.3 * (number - (len(measures) - 1) / 2)
+        axes.hlines(heights, rows["lowest"], rows["highest"], colour, linewidth=7, alpha=0.3, label=measure)
+        axes.plot(rows[seeds], heights, ".", color=colour)
+    (left, right), baseline = axes.get_xlim(), table["baseline"].mean()
+    if 2 * left - right < baseline < 2 * right - left:  # a distant one would squeeze the dots together
+        axes.axvline(baseline, color="0.5", linestyle="--", label="without a picture")
+    if len(axes.get_legend_handles_labels()[1]) > 1:
+        figure.legend(loc="outside lower center", ncols=3, fontsize="small", frameon=False)
+    axes.set_yticks(range(len(variations)), map(_text, variations))
+    axes.set_title(_text(title), fontsize="medium", wrap=True)
+    axes.grid(axis="x", color="0.92")
+    return figure
+
+
 def calibration(task: Task, targets: np.ndarray, predictions: np.ndarray) -> Figure:
     """For each question or class: among the answers given about this value, the true value's mean."""
     if isinstance(task, Classes):

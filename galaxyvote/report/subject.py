@@ -59,12 +59,11 @@ def of_run(run: Run, images: list[Path] | None, bands: str | None) -> Subject:
     part = next((part for part in ("test", "validation") if (run.logs / f"{part}.csv").exists()), None)
     if part is None:
         return Subject(run.name, "", history, None)
-    task, table = checkpoint.read_card(run.checkpoint).task, tables.read(run.logs / f"{part}.csv")
-    predictions, targets = np.hsplit(table.numbers(list(table.rows.columns[1:])), 2)
+    task = checkpoint.read_card(run.checkpoint).task
     if not images and not run.source.exists():
         note(f"{run.source} is gone, so {run.name} has no galleries. Give the pictures with --images.")
     found = sources.find(images or run.source).cutouts if images or run.source.exists() else []
-    predicted = Predicted(task, table.ids(), predictions, targets, {it.id: it for it in found}, bands)
+    predicted = Predicted(task, *run.scored(part), {it.id: it for it in found}, bands)
     return Subject(run.name, f"{part} galaxies", history, predicted)
 
 

@@ -11,13 +11,9 @@ import numpy as np
 from galaxyvote import checkpoint, progress
 from galaxyvote.backend import keras
 from galaxyvote.data.feed import Examples
-from galaxyvote.errors import GalaxyVoteError
+from galaxyvote.errors import Diverged
 
 Logs = dict[str, Any]
-
-
-class Diverged(GalaxyVoteError):
-    """The loss is not finite, or has exploded."""
 
 
 class Guard(keras.callbacks.Callback):

@@ -14,11 +14,12 @@ from galaxyvote.training.train import train
 
 SMALL = 1000  # a set this small is cross-validated: a tenth of it says little, and is missed in training
 TINY = 500  # up to here it gets five folds; above, three, which keeps fine-tuning to a few minutes
-FIXED = ("architecture", "size", "width", "depth", "activation")
+FIXED = ("architecture", "size", "width", "depth", "activation", "batch_norm")
 
 
 def continued(base: Recipe, head_only: bool) -> Recipe:
-    return base.changed(
+    return replace(
+        base,
         task="either",
         epochs=20,
         tuned_for=SMALL,
@@ -46,7 +47,7 @@ def finetune(
         raise GalaxyVoteError(f"Fine-tuning keeps the checkpoint's {some(fixed)}.")
     preset = continued(card.recipe, head_only)
     found = materials.find(preset.changed(**changes), options)
-    count = min(int((found.parts == "train").sum()), options.limit or len(found.cutouts))
+    count = options.count(int((found.parts == "train").sum()))
     recipe = preset.scaled_to(count).changed(**changes)
 
     held_out = split_given or options.validation_ids or "validation" in found.parts

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from galaxyvote.errors import GalaxyVoteError
+from galaxyvote.settings import check_types
 
 
 @dataclass(frozen=True)
@@ -24,10 +25,15 @@ class Options:
     device: str = "auto"
 
     def __post_init__(self) -> None:
+        check_types(self)
         if not 0 <= self.validation_split < 1:
             raise GalaxyVoteError("The validation split must be at least 0 and below 1.")
         if self.name is not None and (Path(self.name).name != self.name or self.name[:1] in ("", ".")):
             raise GalaxyVoteError(f"The name {self.name!r} is not a plain file name. For a folder, use --out.")
+
+    def count(self, galaxies: int) -> int:
+        """How many of `galaxies` the limit leaves."""
+        return min(galaxies, self.limit or galaxies)
 
     @classmethod
     def take_from(cls, settings: dict[str, Any]) -> Self:

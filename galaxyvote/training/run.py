@@ -7,7 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
+
 from galaxyvote import files
+from galaxyvote.data import tables
 from galaxyvote.errors import GalaxyVoteError
 
 FORMAT = 1
@@ -55,9 +58,10 @@ class Run:
         return cls(path.parent.parent, path.name if path.is_dir() else path.stem)
 
     @contextmanager
-    def claimed(self, settings: dict[str, Any], source: Path) -> Iterator[None]:
+    def claimed(self, settings: dict[str, Any], source: Path, wait: bool = False) -> Iterator[None]:
         """Hold the run for this process. It must be new, or have begun with the same `settings`."""
-        with files.locked(self.logs, f"Another process is training {self.name}. Wait, or give another --name."):
+        refusal = f"Another process is training {self.name}. Wait, or give another --name."
+        with files.locked(self.logs, refusal, wait):
             self._require_same(settings, source)
             for path in (self.checkpoint, self.state, self.logs / "history.csv"):
                 files.remove_drafts(path)
@@ -73,10 +77,10 @@ class Run:
             raise GalaxyVoteError(f"A run called {self.name} exists, without its {path}. Give another --name.")
         stored = _read_json(path)
         differences = [
-            f"{key} differ" if key in settings["data"] else f"{key} was {before.get(key)}, now {value}"
-            for before, now in ((stored[part], settings[part]) for part in settings)
-            for key, value in now.items()
-            if key in before and before[key] != value
+            f"{key} differ" if part == "data" else f"{key} was {before}, now {now}"
+            for part in settings
+            for key in stored[part] | settings[part]
+            if (before := stored[part].get(key, "the default")) != (now := settings[part].get(key, "the default"))
         ]
         if differences:
             raise GalaxyVoteError(
@@ -91,6 +95,12 @@ class Run:
         if not self.checkpoint.exists():
             raise GalaxyVoteError(f"{self.name} has finished, but {self.checkpoint} is gone. Give another --name.")
         return Result(self.checkpoint, self.logs, **_read_json(path))
+
+    def scored(self, part: str) -> tuple[list[str], np.ndarray, np.ndarray]:
+        """The ids, predictions and targets of the "validation" or "test" galaxies."""
+        table = tables.read(self.logs / f"{part}.csv")
+        predictions, targets = np.hsplit(table.numbers(list(table.rows.columns[1:])), 2)
+        return table.ids(), predictions, targets
 
     def finish(self, scores: dict[str, float], summary: str) -> Result:
         files.write(self.logs / "result.json", json.dumps({"scores": scores, "summary": summary}, indent=2))

@@ -1,7 +1,6 @@
 """A whole run: read the data, claim a name, learn, and score."""
 
 import json
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -16,24 +15,33 @@ from galaxyvote.training.options import Options
 from galaxyvote.training.run import Result, Run
 
 
-def from_scratch(preset: Recipe, changes: dict[str, Any], options: Options) -> Result:
+def prepare(preset: Recipe, changes: dict[str, Any], options: Options) -> tuple[Recipe, Material]:
+    """The preset, scaled to the data and then changed, and what it learns from."""
     found = materials.find(preset.changed(**changes), options)
-    recipe = preset.scaled_to(min(len(found.cutouts), options.limit or len(found.cutouts))).changed(**changes)
-    material = materials.gather(found, recipe, options)
+    recipe = preset.scaled_to(options.count(len(found.cutouts))).changed(**changes)
+    return recipe, materials.gather(found, recipe, options)
+
+
+def from_scratch(preset: Recipe, changes: dict[str, Any], options: Options) -> Result:
+    recipe, material = prepare(preset, changes, options)
     return train(material.card(recipe), material, options)
 
 
-def train(card: Card, material: Material, options: Options, base: Path | None = None, folds: int = 0) -> Result:
-    """Train the card's network, starting from the checkpoint `base`, and cross-validate it in `folds`."""
+def train(
+    card: Card, material: Material, options: Options, base: Path | None = None, folds: int = 0, wait: bool = False
+) -> Result:
+    """Train the card's network, starting from the checkpoint `base`, and cross-validate it in `folds`.
+
+    If another process is at work on the same run, `wait` for it, or else refuse.
+    """
     recipe, split = card.recipe, material.split
-    described = asdict(recipe)
     settings = {
-        "recipe": {**described.pop("augmentation"), **described, "folds": folds, "limit": options.limit},
+        "recipe": {**recipe.settings(), "folds": folds, "limit": options.limit},
         "data": {**material.digests(), "starting weights": base and files.sha256(base)[:16]},
     }
     kind = "finetune" if base else recipe.architecture
     run = Run(options.out, options.name or f"{kind}-{recipe.size}px-{files.digest(json.dumps(settings))[:8]}")
-    with run.claimed(settings, options.data):
+    with run.claimed(settings, options.data, wait):
         if result := run.result():
             progress.note(f"{run.name} has already finished.")
             return result

@@ -81,3 +81,11 @@ def test_an_array_predicts_a_survey_and_merges_it(slurm, shipped, votes, tmp_pat
     slurm(SCRIPTS / "predict-survey.sh", "votes.parquet", 3, votes, "--catalogue")
     merged = pd.read_parquet(tmp_path / "votes.parquet")
     pd.testing.assert_frame_equal(merged, shipped.predict(votes, catalogue=True), check_dtype=False, atol=1e-5)
+
+
+def test_an_array_trains_an_experiment_and_tabulates_it(slurm, votes, tmp_path, monkeypatch):
+    monkeypatch.setenv("SBATCH_GRES", "none")
+    small = ["--data", votes, "--size", 16, "--width", 2, "--epochs", 1, "--seeds", 2]
+    slurm(SCRIPTS / "experiment.sh", 2, "batch-norm", *small)
+    assert pd.read_csv(tmp_path / "logs/batch-norm/results.csv")["seeds"].tolist() == [2, 2]
+    assert sorted(log.read_text().count("has already finished") for log in tmp_path.glob("slurm-*.out")) == [0, 0, 4]

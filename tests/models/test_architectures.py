@@ -1,11 +1,14 @@
+from typing import get_args
+
 import numpy as np
 import pytest
 
-from galaxyvote import models
+from galaxyvote import checkpoint, models
 from galaxyvote.backend import keras
 from galaxyvote.models.export import export
+from galaxyvote.recipe import Head
 from galaxyvote.recipes import named
-from galaxyvote.tasks import GALAXY_ZOO
+from galaxyvote.tasks import GALAXY_ZOO, Classes
 from galaxyvote.training import losses
 from tests.tiny import TINY
 
@@ -40,6 +43,26 @@ def test_the_exported_network_answers_as_the_trained_one(name):
     kept = slice((recipe.side - recipe.size) // 2, (recipe.side + recipe.size) // 2)
     expected = np.clip(model(cutouts[:, kept, kept]), 0, 1)
     np.testing.assert_allclose(export(model, recipe.side)(cutouts), expected, atol=2e-5)
+
+
+@pytest.mark.parametrize("head", get_args(Head))
+@pytest.mark.parametrize("task", [GALAXY_ZOO, Classes(GALAXY_ZOO.columns)])
+def test_every_head_is_saved_as_fractions_and_classes_sum_to_one(head, task, tmp_path):
+    recipe = named("galaxy10").changed(size=16, width=1, head=head)
+    model = models.build(recipe, task, PRIOR, CHANNELS)
+    model.get_layer("output").bias.assign(np.linspace(-2, 2, 37))
+    checkpoint.save(tmp_path / "a.h5", model, checkpoint.Card(task, recipe, CHANNELS), checkpoint.Seen([], np.zeros(0)))
+    answers = np.array(checkpoint.load_network(tmp_path / "a.h5")(np.zeros((1, recipe.side, recipe.side, 3))))
+    assert 0 <= answers.min() < answers.max() <= 1
+    assert (abs(answers.sum() - 1) < 1e-5) == (head == "softmax" or isinstance(task, Classes))
+
+
+def test_the_convnets_options_move_dropout_and_remove_batch_norm():
+    def layers(ending, **settings):
+        return [it.name for it in built("convnet", size=16, width=1, **settings)[1].layers if it.name.endswith(ending)]
+
+    assert len(layers("_dropout")) == 7 and layers("_dropout", dropout_at="dense") == ["top_dropout"]
+    assert len(layers("_norm")) == 8 and not layers("_norm", batch_norm=False)
 
 
 @pytest.mark.parametrize("size", [16, 48, 64, 80])
