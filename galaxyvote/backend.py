@@ -1,5 +1,6 @@
 """Everything that depends on the Keras backend or the hardware. Import Keras from here."""
 
+import gc
 import os
 import shutil
 import subprocess
@@ -39,7 +40,20 @@ def _quiet() -> Iterator[None]:
             os.close(screen)
 
 
-with _quiet():
+@contextmanager
+def _lasting() -> Iterator[None]:
+    """Spare the garbage collector the million objects of an import: that is a third of its time, and of the exit's."""
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        if collecting:
+            gc.enable()
+
+
+with _quiet(), _lasting():
     import keras
     from keras.src.legacy.saving import legacy_h5_format as h5_format  # noqa: F401 - save and load, on open files
 
@@ -149,6 +163,25 @@ def normalise_batch(x: Any, scale: Any, offset: Any, epsilon: float) -> tuple[An
     mean, variance = keras.ops.moments(exact, list(range(len(x.shape) - 1)), synchronized=mirrored)
     output = keras.ops.batch_normalization(exact, mean, variance, -1, offset, scale, epsilon)
     return keras.ops.cast(output, x.dtype), mean, variance
+
+
+def silu(x: Any) -> Any:
+    """With its gradient through tanh, which TensorFlow computes several times faster than a sigmoid on a CPU."""
+    if not TENSORFLOW:
+        return keras.ops.silu(x)
+
+    @tf.custom_gradient
+    def activated(x: Any) -> tuple[Any, Callable[[Any], Any]]:
+        y = tf.nn.silu(x)
+
+        def gradient(upstream: Any) -> Any:
+            with tf.control_dependencies([upstream]):  # so that it is not held in memory from the forward pass
+                sigmoid = 0.5 + 0.5 * tf.tanh(0.5 * x)
+            return upstream * (sigmoid + y * (1 - sigmoid))
+
+        return y, gradient
+
+    return activated(x)
 
 
 def inference_function(model: keras.Model) -> Callable[[np.ndarray], np.ndarray]:

@@ -22,7 +22,7 @@ def build(recipe: Recipe, task: Task, prior: np.ndarray, channels: stem.Channels
     pixels = keras.Input((recipe.size, recipe.size, 3), name="pixels")
     x = stem.scaled(pixels)
     if recipe.architecture in ("galaxy10", "equivariant"):
-        x = stem.standardised(x, channels)
+        x = stem.Standardise(channels, name="standardise")(x)
     features = ARCHITECTURES[recipe.architecture](x, recipe)
     features = keras.layers.Identity(name="features")(features)
     return keras.Model(pixels, heads.head(features, recipe, task, prior), name=recipe.architecture)

@@ -1,6 +1,11 @@
 """The first layers, which every architecture shares."""
 
+from typing import Any
+
+import numpy as np
+
 from galaxyvote.backend import keras
+from galaxyvote.models.layers import Exportable
 
 Channels = tuple[list[float], list[float]]  # the mean and variance of red, green and blue, on a 0-1 scale
 
@@ -11,6 +16,20 @@ def scaled(pixels: keras.KerasTensor) -> keras.KerasTensor:
     return divide(pixels)
 
 
-def standardised(x: keras.KerasTensor, channels: Channels) -> keras.KerasTensor:
-    mean, variance = channels
-    return keras.layers.Normalization(mean=mean, variance=variance, name="standardise")(x)
+class Standardise(Exportable):
+    """Keras's Normalization, on whole rows of pixels: broadcasting over three channels is ten times slower."""
+
+    def __init__(self, channels: Channels, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.mean, self.variance = map(tuple, channels)
+
+    def compute_output_shape(self, shape: tuple[int, ...]) -> tuple[int, ...]:
+        return shape
+
+    def call(self, x: Any) -> Any:
+        _, height, width, _ = x.shape
+        mean, spread = (keras.ops.cast(np.tile(it, width), x.dtype) for it in (self.mean, np.sqrt(self.variance)))
+        return keras.ops.reshape((keras.ops.reshape(x, (-1, 3 * width)) - mean) / spread, (-1, height, width, 3))
+
+    def export(self, x: keras.KerasTensor) -> keras.KerasTensor:
+        return keras.layers.Normalization(mean=list(self.mean), variance=list(self.variance), name=self.name)(x)

@@ -3,7 +3,7 @@ from typing import get_args
 import numpy as np
 import pytest
 
-from galaxyvote import checkpoint, models
+from galaxyvote import backend, checkpoint, models
 from galaxyvote.backend import keras
 from galaxyvote.models.export import export
 from galaxyvote.recipe import Head
@@ -86,6 +86,14 @@ def test_training_starts_at_the_mean_and_a_negative_output_recovers(name):
     model.compile(keras.optimizers.SGD(1.0), losses.loss(recipe, GALAXY_ZOO), run_eagerly=True)
     model.train_on_batch(pixels, targets)
     assert (bias.numpy() > -1).all()
+
+
+def test_the_fast_silu_has_the_true_gradient():
+    x = backend.tf.linspace(-20.0, 20.0, 401)
+    with backend.tf.GradientTape(persistent=True) as tape:
+        tape.watch(x)
+        fast, true = backend.silu(x), keras.ops.silu(x)
+    np.testing.assert_allclose(tape.gradient(fast, x), tape.gradient(true, x), atol=1e-5)
 
 
 def test_batch_norm_statistics_settle_within_a_short_epoch():
