@@ -14,6 +14,7 @@ from typing import Any
 
 import numpy as np
 
+from galaxyvote import progress
 from galaxyvote.errors import GalaxyVoteError
 from galaxyvote.parallel import cores
 
@@ -53,6 +54,8 @@ def _lasting() -> Iterator[None]:
             gc.enable()
 
 
+if "keras" not in sys.modules:
+    progress.note("Starting Keras.")  # it takes seconds
 with _quiet(), _lasting():
     import keras
     from keras.src.legacy.saving import legacy_h5_format as h5_format  # noqa: F401 - save and load, on open files

@@ -1,8 +1,12 @@
 """Progress goes to standard error, so that standard output holds results alone."""
 
 import sys
+from collections.abc import Iterable
+from typing import TypeVar
 
 from tqdm import tqdm
+
+Item = TypeVar("Item")
 
 
 def note(message: str) -> None:
@@ -13,3 +17,11 @@ def bar(description: str, total: int, unit: str = " galaxies", log_every: float 
     """A progress bar. In a job's log file it is drawn once in `log_every` seconds: by default, 2 to 60 by size."""
     seconds = 0.2 if sys.stderr.isatty() else log_every or min(max(total / 5000, 2), 60)
     return tqdm(desc=description, total=total, unit=unit, leave=False, delay=seconds, mininterval=seconds)
+
+
+def each(description: str, items: Iterable[Item], unit: str, total: int = 0) -> Iterable[Item]:
+    """`items`, counted off on a bar."""
+    with bar(description, total, unit) as shown:
+        for item in items:
+            yield item
+            shown.update()

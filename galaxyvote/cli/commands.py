@@ -125,10 +125,7 @@ def report(
 
     if output.suffix.lower() not in (".html", ".htm"):
         raise GalaxyVoteError(f"The report is a web page; name a file that ends in .html, not {output}.")
-    page.write(
-        output,
-        [subject.read(path, images, dataset.Labelling(**labelling), model, bands) for path in subjects],
-    )
+    page.write(output, [subject.read(it, images, dataset.Labelling(**labelling), model, bands) for it in subjects])
     print(output)
     return 0
 

@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from galaxyvote.data import labels, pictures, sources, stores, tables
+from galaxyvote.data import labels, packed, pictures, sources, tables
 from galaxyvote.data.sources import Cutout, Source
 from galaxyvote.errors import GalaxyVoteError, some
 from galaxyvote.progress import note
@@ -80,6 +80,11 @@ def find(
         )
         place = some(images) if isinstance(images, list) else images
         raise NoGalaxies(f"No galaxies in {place}. {remedy}, or name the folder that has them.")
+    return label(source, labelling, kind, task)
+
+
+def label(source: Source, labelling: Labelling, kind: str, task: Task | None) -> Dataset:
+    """As `find`, for cutouts that are already listed."""
     table = tables.read(labelling.labels) if labelling.labels else _table_beside(source, kind, labelling)
     dataset = _from_table(source, table, labelling, task) if table else _from_classes(source, kind, task)
     if task and dataset.task != task:
@@ -204,7 +209,7 @@ def _classified(
 
 
 def _part(cutout: Cutout) -> str:
-    if isinstance(cutout.store, stores.Packed):
+    if isinstance(cutout.store, packed.Packed):
         words = re.split(r"[-_.]", cutout.store.path.name)[:1]
     else:
         words = str(cutout.key).split("/")[:-1]

@@ -9,6 +9,7 @@ import numpy as np
 from galaxyvote import parallel
 from galaxyvote.data import augmentation
 from galaxyvote.recipe import Recipe
+from galaxyvote.tasks import scores
 
 Batch = tuple[np.ndarray, ...]
 
@@ -24,9 +25,7 @@ class Examples:
     epoch_rows: int | None = None  # how many of them make an epoch, if not all
 
     def prior(self) -> np.ndarray:
-        """(answers,): the weighted mean of the targets, which is the best answer without a picture."""
-        targets, weights = self.targets[self.rows], self.weights[self.rows]
-        return weights @ np.nan_to_num(targets) / np.maximum(weights @ np.isfinite(targets), 1e-9)
+        return scores.prior(self.targets[self.rows], self.weights[self.rows])
 
     def batch_size(self, recipe: Recipe) -> int:
         return min(recipe.batch_size, self.epoch_rows or len(self.rows))

@@ -9,6 +9,7 @@ from collections import defaultdict
 from pathlib import Path
 from typing import IO
 
+from galaxyvote import progress
 from galaxyvote.data.stores import Archive, Folder
 from galaxyvote.errors import GalaxyVoteError
 
@@ -16,6 +17,10 @@ MAX_NESTING = 3
 MAX_EXPANSION = 100  # times an archive's own size, for one that holds over a gibibyte
 
 Listing = list[tuple[Folder | Archive, list[str]]]
+
+
+def allowed_expansion(packed_bytes: int) -> int:
+    return max(MAX_EXPANSION * packed_bytes, 2**30)
 
 
 def _wanted(name: str) -> bool:
@@ -44,7 +49,7 @@ def list_files(path: Path) -> Listing:
         archive = Archive(name, zipfile.ZipFile(file))
         members = [info for info in archive.archive.infolist() if not info.is_dir()]
         expanded = sum(info.file_size for info in members)
-        if expanded > max(MAX_EXPANSION * packed_bytes, 2**30):
+        if expanded > allowed_expansion(packed_bytes):
             raise GalaxyVoteError(f"{name} expands to {expanded / 2**30:.0f} GiB, over {MAX_EXPANSION} times its size.")
         names = sorted(
             info.filename
@@ -73,7 +78,7 @@ def _walk(root: Path) -> list[str]:
         raise GalaxyVoteError(f"Cannot list {error.filename}: {error.strerror}.")
 
     keys, visited = [], set()
-    for folder, folders, files in os.walk(root, onerror=fail, followlinks=True):
+    for folder, folders, files in progress.each("Listing", os.walk(root, onerror=fail, followlinks=True), " folders"):
         real = Path(folder).resolve()
         if real in visited:  # a link back to a folder that is already listed
             folders.clear()

@@ -1,6 +1,5 @@
 """Finding the cutouts in whatever the user names: files, folders, zips, HDF5, Parquet or a catalogue."""
 
-import json
 import os
 import re
 import warnings
@@ -14,15 +13,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from galaxyvote.data import pictures, stores, tables
+from galaxyvote.data import packed, pictures, stores, tables
 from galaxyvote.data.listing import list_files
 from galaxyvote.errors import GalaxyVoteError, some
-from galaxyvote.tasks.classes import GALAXY10_DECALS
 
 Images = str | os.PathLike[str] | np.ndarray | Sequence[str | os.PathLike[str]] | Sequence[np.ndarray]
 
 _BAND_FILE = re.compile(r"(.+)[-_.]([ugriz])", re.IGNORECASE)
-_PACKED_SUFFIXES = (".h5", ".hdf5", ".parquet")
 _ANYWHERE = stores.Folder(Path())
 
 
@@ -77,8 +74,8 @@ def _add(source: Source, path: Path) -> None:
         raise GalaxyVoteError(f"{path} does not exist.")
     name = path.name.lower()
     if path.is_file() and not name.endswith(".zip"):
-        if name.endswith(_PACKED_SUFFIXES) and (packed := _open_packed(path)):
-            source.cutouts += _packed_cutouts(packed)
+        if name.endswith(packed.SUFFIXES) and (store := packed.opened(path)):
+            source.cutouts += _packed_cutouts(store)
         elif name.endswith((".h5", ".hdf5")):
             raise GalaxyVoteError(f"{path} has no dataset called images. A checkpoint goes after --model.")
         elif name.endswith((*tables.TEXT_SUFFIXES, ".parquet")) or _is_fits_table(path):
@@ -94,9 +91,9 @@ def _add(source: Source, path: Path) -> None:
                 source.cutouts.append(Cutout(pictures.stem(key.rpartition("/")[2]), files, key))
             elif lower.endswith(tables.TEXT_SUFFIXES):
                 source.table_files.append((files, key))
-            elif lower.endswith(_PACKED_SUFFIXES) and isinstance(files, stores.Folder):
-                if packed := _open_packed(Path(files.origin(key))):
-                    source.cutouts += _packed_cutouts(packed)
+            elif lower.endswith(packed.SUFFIXES) and isinstance(files, stores.Folder):
+                if store := packed.opened(Path(files.origin(key))):
+                    source.cutouts += _packed_cutouts(store)
                 elif lower.endswith(".parquet"):
                     source.table_files.append((files, key))
 
@@ -123,51 +120,9 @@ def _catalogue_cutouts(table: tables.Table, folder: Path) -> list[Cutout]:
     return [Cutout(name, store, row) for row, name in enumerate(table.ids())]
 
 
-def _open_packed(path: Path) -> stores.Packed | None:
-    """An HDF5 or Parquet file of pictures, or None if it holds something else."""
-    try:
-        if path.suffix.lower() == ".parquet":
-            import pyarrow as pa
-            from pyarrow import parquet
-
-            shard = parquet.ParquetFile(path)
-            kinds = [field.type for field in shard.schema_arrow if field.name == "image"]
-            paths = not kinds or kinds[0] in (pa.string(), pa.large_string())
-            return None if paths else stores.Parquet(path, shard)
-        import h5py
-
-        file = h5py.File(path, locking=False)
-        return stores.Hdf5(path, file) if getattr(file.get("images"), "ndim", 0) in (3, 4) else None
-    except (OSError, ValueError) as error:
-        raise GalaxyVoteError(f"{path} is damaged or incomplete ({error}).") from None
-
-
-def _packed_cutouts(store: stores.Packed) -> list[Cutout]:
-    """Ids are an id column's, or else <file>_<row>."""
-    table = tables.Table(str(store.path), store.columns)
-    count = len(store.columns)
-    if column := table.find(*tables.ID_COLUMNS):
-        ids = table.ids(column)
-    else:
-        ids = [f"{store.path.stem}_{row}" for row in range(count)]
-    labels: list[str | None] = [None] * count
-    if column := table.find("ans", "label"):
-        names = dict(enumerate(_class_names(store, column)))
-        labels = [
-            None if text in ("", "-1") else names.get(int(text), text) if text.isdecimal() else text
-            for text in table.text(column)
-        ]
-    return [Cutout(name, store, row, label) for row, (name, label) in enumerate(zip(ids, labels, strict=True))]
-
-
-def _class_names(store: stores.Packed, column: str) -> Sequence[str]:
-    """The names of a file's numbered classes, if we can know them."""
-    if isinstance(store, stores.Hdf5):  # the older SDSS file has the same keys, other classes and 69 px pictures
-        return GALAXY10_DECALS if column == "ans" and store.images.shape[1] != 69 else ()
-    assert isinstance(store, stores.Parquet)
-    described = json.loads((store.file.schema_arrow.metadata or {}).get(b"huggingface", "{}"))
-    names = described.get("info", {}).get("features", {}).get(column, {}).get("names", ())
-    return names or (GALAXY10_DECALS if re.match(r"(train|test)-\d+-of-", store.path.name) else ())
+def _packed_cutouts(store: packed.Packed) -> list[Cutout]:
+    rows = enumerate(zip(store.ids(), store.labels(), strict=True))
+    return [Cutout(name, store, row, label) for row, (name, label) in rows]
 
 
 def _join_bands(cutouts: list[Cutout]) -> list[Cutout]:

@@ -5,15 +5,13 @@ import threading
 import zipfile
 import zlib
 from collections.abc import Sequence
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from galaxyvote.data.pictures import Unreadable, require_size
-from galaxyvote.errors import GalaxyVoteError
+from galaxyvote.data.pictures import Unreadable
 
 MAX_FILE_BYTES = 4 * 2**30
 
@@ -35,7 +33,7 @@ class Store:
         raise NotImplementedError
 
 
-def _file_stamp(path: str | Path) -> str:
+def file_stamp(path: str | Path) -> str:
     try:
         status = os.stat(path)  # noqa: PTH116 - a Path for each of a million files is slow
     except OSError:
@@ -62,7 +60,7 @@ class Folder(Store):
         return os.path.join(self.path, key)  # noqa: PTH118
 
     def stamp(self, key: str) -> str:
-        return _file_stamp(self.origin(key))
+        return file_stamp(self.origin(key))
 
     def size(self, key: str) -> int:
         return Path(self.origin(key)).stat().st_size
@@ -140,73 +138,3 @@ class Arrays(Store):
 
     def stamp(self, key: int) -> str:
         return str(zlib.crc32(self.read(key).tobytes()))
-
-
-@lru_cache(maxsize=3)
-def _block(store: "Packed", index: int) -> Sequence[Raw]:
-    return store.read_block(index)
-
-
-class Packed(Store):
-    """One file whose rows are compressed in blocks, so that a whole block is read at once. Keys are rows."""
-
-    columns: pd.DataFrame
-    _lock = threading.Lock()
-
-    def __init__(self, path: Path, starts: np.ndarray) -> None:
-        self.path, self.starts, self._stamp = path, starts, _file_stamp(path)
-
-    def read_block(self, index: int) -> Sequence[Raw]:
-        raise NotImplementedError
-
-    def read(self, key: int) -> Raw:
-        index = int(np.searchsorted(self.starts, key, side="right")) - 1
-        try:
-            with self._lock:
-                return _block(self, index)[key - self.starts[index]]
-        except (OSError, ValueError) as error:
-            raise Unreadable(f"the file is damaged ({error})") from None
-
-    def origin(self, key: int) -> str:
-        return f"{self.path}, row {key}"
-
-    def stamp(self, key: int) -> str:
-        return f"{self._stamp}:{key}"
-
-
-class Hdf5(Packed):
-    """Galaxy10's layout: a dataset `images` of (n, height, width, 3), and datasets of one value a galaxy."""
-
-    def __init__(self, path: Path, file: Any) -> None:
-        self.images = file["images"]
-        count = len(self.images)
-        try:
-            require_size(*self.images.shape[1:3])
-        except Unreadable as error:
-            raise GalaxyVoteError(f"{path}: {error}.") from None
-        chunk = self.images.chunks[0] if self.images.chunks else 1
-        self.rows = chunk * max(1, 2**24 * count // max(chunk * self.images.nbytes, 1))
-        super().__init__(path, np.arange(0, count, self.rows))
-        scalars = {name: data for name, data in file.items() if getattr(data, "shape", None) == (count,)}
-        self.columns = pd.DataFrame(
-            {name: data.asstr()[:] if data.dtype.kind in "SO" else data[:] for name, data in scalars.items()},
-            index=range(count),
-        )
-
-    def read_block(self, index: int) -> Sequence[Raw]:
-        return self.images[self.starts[index] : self.starts[index] + self.rows]
-
-
-class Parquet(Packed):
-    """Hugging Face's layout: a column `image` of encoded pictures, bare or as the `bytes` of a struct."""
-
-    def __init__(self, path: Path, file: Any) -> None:
-        self.file = file
-        sizes = [file.metadata.row_group(group).num_rows for group in range(file.num_row_groups)]
-        super().__init__(path, np.cumsum([0, *sizes[:-1]]))
-        scalars = [field.name for field in file.schema_arrow if field.name != "image" and not field.type.num_fields]
-        self.columns = file.read(columns=scalars).to_pandas(ignore_metadata=True).reindex(range(sum(sizes)))
-
-    def read_block(self, index: int) -> Sequence[Raw]:
-        cells = self.file.read_row_group(index, columns=["image"])["image"].to_pylist()
-        return [(cell["bytes"] if isinstance(cell, dict) else cell) or b"" for cell in cells]

@@ -1,4 +1,4 @@
-"""Tables as people save them: CSV in its dialects, Parquet and FITS."""
+"""Tables in CSV, Parquet or FITS: their ids, text and numbers, with a wrong cell named by its row."""
 
 import csv
 import gzip
@@ -10,13 +10,13 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from galaxyvote.data import pictures
+from galaxyvote.data import dialects, pictures
+from galaxyvote.data.listing import allowed_expansion
 from galaxyvote.errors import GalaxyVoteError, some
 
 TEXT_SUFFIXES = (".csv", ".tsv", ".csv.gz", ".tsv.gz")
@@ -72,7 +72,7 @@ class Table:
 
     def text(self, column: str) -> pd.Series:
         """A column as stripped text; "" where it is empty, and 3 for 3.0."""
-        text = self.rows[column].astype("str").fillna("").str.strip()
+        text = self.rows[column].astype("str").fillna("").str.strip().str.replace(dialects.GUARD, r"\1", regex=True)
         return text.str.replace(r"^(-?\d+)[.,]0+$", r"\1", regex=True)
 
     def numbers(self, columns: list[str]) -> np.ndarray:
@@ -155,16 +155,15 @@ def parse(origin: str, content: bytes) -> Table:
     name = origin.lower()
     try:
         if name.endswith(".gz"):
-            content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(MAX_BYTES + 1)
-            if len(content) > MAX_BYTES:
-                raise GalaxyVoteError(f"{origin} expands to over {MAX_BYTES // 2**30} GiB, the limit for a table.")
+            content = _unpacked(origin, content)
         if name.endswith(".parquet"):
             rows = pd.read_parquet(io.BytesIO(content), dtype_backend="numpy_nullable")
             table = _numbered(origin, rows.reset_index(drop=rows.index.name is None))
         elif name.endswith(pictures.FITS_SUFFIXES):
             table = _numbered(origin, _fits_rows(content))
         else:
-            table = _parse_text(origin, content.decode("utf-8-sig"))
+            rows, delimiter = dialects.parse(origin, content.decode("utf-8-sig"))
+            table = Table(origin, rows, decimal_commas=delimiter != ",")
     except UnicodeDecodeError:
         raise GalaxyVoteError(f'{origin} is not UTF-8 text. Save it as "CSV UTF-8".') from None
     except (OSError, ValueError, EOFError, csv.Error, zlib.error) as error:
@@ -172,6 +171,13 @@ def parse(origin: str, content: bytes) -> Table:
     if table.rows.empty:
         raise GalaxyVoteError(f"{origin} has no rows.")
     return table
+
+
+def _unpacked(origin: str, content: bytes) -> bytes:
+    limit = min(allowed_expansion(len(content)), MAX_BYTES)
+    if gzip.GzipFile(fileobj=io.BytesIO(content)).seek(limit + 1) > limit:  # a seek holds nothing in memory
+        raise GalaxyVoteError(f"{origin} expands to over {limit / 2**30:.0f} GiB, the limit for a table of its size.")
+    return gzip.decompress(content)
 
 
 def _numbered(origin: str, rows: pd.DataFrame) -> Table:
@@ -183,49 +189,6 @@ def _fits_rows(content: bytes) -> pd.DataFrame:
 
     table = AstropyTable.read(io.BytesIO(content), format="fits", character_as_bytes=False, unit_parse_strict="silent")
     return table[[name for name in table.colnames if table[name].ndim == 1]].to_pandas()
-
-
-def _parse_text(origin: str, text: str) -> Table:
-    lines = list(islice(io.StringIO(text[: 2**20], newline=None), 60))
-    _, delimiter, skipped, headings = max((_layout(lines, d) for d in "\t;,"), key=lambda layout: layout[0])
-    if not headings:
-        raise GalaxyVoteError(f"{origin} has no rows.")
-    rows = pd.read_csv(
-        io.StringIO(text, newline=None),
-        sep=delimiter,
-        header=None,
-        skiprows=skipped,
-        dtype="str",
-        na_filter=False,
-        skip_blank_lines=False,
-        skipinitialspace=True,
-    ).iloc[1:]
-    headings = [heading.strip().removeprefix("#").strip() for heading in headings]
-    if twice := [heading for heading, count in Counter(headings).items() if heading and count > 1]:
-        raise GalaxyVoteError(f"{origin} has two columns called {some(twice)}. Remove one.")
-    rows = rows.set_axis(headings, axis=1).set_axis(rows.index + skipped + 1)
-    named = [bool(heading) and not heading.startswith("Unnamed: ") for heading in headings]  # not an index
-    rows = rows.loc[:, named]
-    filled = np.any([rows[column].str.strip() != "" for column in rows], axis=0)
-    return Table(origin, rows[filled], decimal_commas=delimiter != ",")
-
-
-def _layout(lines: list[str], delimiter: str) -> tuple[tuple[bool, int], str, int, list[str]]:
-    """How well `delimiter` fits, and with it, the number of lines above the header and the header."""
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-    records, start = [], 0
-    for cells in reader:
-        if filled := sum(bool(cell.strip()) for cell in cells):
-            records.append((start, cells, filled))
-        start = reader.line_num
-    widths = Counter(len(cells) for _, cells, _ in records)
-    width = max(widths, key=lambda width: (widths[width], width), default=0)
-    fullest = max((filled for _, _, filled in records), default=0)
-    for start, cells, filled in records:  # a title has fewer cells than a header, or empty ones
-        comment = cells[0].startswith("#") and len(cells) != width
-        if len(cells) >= width and 2 * filled > fullest and not comment:
-            return (width > 1, -start), delimiter, start, cells
-    return (False, -len(lines)), delimiter, 0, []
 
 
 def read_ids(path: Path) -> set[str]:

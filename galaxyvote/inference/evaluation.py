@@ -11,7 +11,7 @@ from galaxyvote.data.dataset import Dataset
 from galaxyvote.errors import GalaxyVoteError
 from galaxyvote.inference.ensemble import Ensemble, Looking
 from galaxyvote.inference.job import Job
-from galaxyvote.tasks import Classes, VoteTree, intervals, scores
+from galaxyvote.tasks import VoteTree, intervals, scores
 
 MAX_GROUPS = 12  # a column of numbers with more values is cut into quartiles
 MEASURED = "radius_px"
@@ -40,11 +40,7 @@ def evaluate(ensemble: Ensemble, dataset: Dataset, looking: Looking, by: str | N
         raise GalaxyVoteError(f"No galaxy could be scored. {problems[0]}.")
     targets, predictions = dataset.targets[good], answers.values[good]
     score = scores.overall(task, targets, predictions)
-    mean = np.nansum(targets, axis=0) / np.maximum(np.isfinite(targets).sum(axis=0), 1)
-    lines = [
-        f"{metric} {score} on {score.galaxies:,} galaxies; "
-        f"{scores.baseline_name(task)} gives {scores.score(task, targets, mean):.4f}."
-    ]
+    lines = [scores.headline(task, score, scores.score(task, targets, scores.prior(targets)))]
 
     seen = np.zeros(len(good), bool)
     for trained in map(checkpoint.read_seen, ensemble.paths):
@@ -64,12 +60,8 @@ def evaluate(ensemble: Ensemble, dataset: Dataset, looking: Looking, by: str | N
             f"The 90 % intervals hold {share:.1%} of the fractions, where half the volunteers or more were asked."
         )
 
-    if isinstance(task, Classes):
-        details = scores.per_class(task, targets, predictions)
-        lines += ["", scores.class_report(task, targets, predictions)]
-    else:
-        details = scores.per_question(task, targets, predictions)
-        lines += ["", details.to_string(index=False)]
+    details, text = scores.breakdown(task, targets, predictions)
+    lines += ["", text]
     groups = None
     if by:
         values = (pd.Series(answers.radii) if column is None else column)[good].reset_index(drop=True)

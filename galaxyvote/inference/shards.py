@@ -9,7 +9,7 @@ from typing import Any, Self
 
 import pandas as pd
 
-from galaxyvote import files
+from galaxyvote import files, progress
 from galaxyvote.data import output, tables
 from galaxyvote.errors import GalaxyVoteError, some
 from galaxyvote.inference.job import Job
@@ -80,5 +80,5 @@ def merge(paths: Sequence[Path], target: Path) -> int:
         rows = tables.read(numbered[number]).rows
         return rows.assign(problem="") if failed and "problem" not in rows else rows
 
-    output.write_parts(target, map(read, numbers))
+    output.write_parts(target, map(read, progress.each("Merging", numbers, " shards", len(numbers))))
     return failed

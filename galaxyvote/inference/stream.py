@@ -69,7 +69,8 @@ def _predict(job: Job, rows: range, folder: Path) -> tuple[Outcome, Iterator[pd.
             outcome.reframed += int((abs(answers.zooms - 1) > 0).sum())
             for row in failed[: 3 - len(outcome.examples)]:
                 outcome.examples.append(f"{job.cutouts[start + row].origin}: {answers.problems[row]}")
-    return outcome, (job.table(part, _load(path), explain=outcome.failed > 0) for part, path in saved)
+    parts = progress.each("Writing", saved, " parts", len(saved))
+    return outcome, (job.table(part, _load(path), explain=outcome.failed > 0) for part, path in parts)
 
 
 def _name(job: Job, part: slice) -> str:

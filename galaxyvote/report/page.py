@@ -10,7 +10,7 @@ import numpy as np
 import simplejpeg
 from matplotlib.figure import Figure
 
-from galaxyvote import files
+from galaxyvote import files, progress
 from galaxyvote.report import plots
 from galaxyvote.report.subject import Predicted, Subject
 from galaxyvote.tasks import GALAXY_ZOO, Classes, Task, galaxy_zoo, scores
@@ -21,6 +21,7 @@ GALLERY = 14
 def write(path: Path, subjects: Sequence[Subject]) -> None:
     histories = [(it.name, it.history) for it in subjects if it.history is not None]
     templates = jinja2.Environment(loader=jinja2.PackageLoader("galaxyvote.report"), autoescape=True)
+    progress.note("Drawing the report.")
     page = templates.get_template("page.html").render(
         curves=_inline(plots.curves(histories)) if histories else None,
         sections=[{"name": it.name, "origin": it.origin, **_section(it.predicted)} for it in subjects if it.predicted],
@@ -43,9 +44,7 @@ def _section(predicted: Predicted) -> dict[str, Any]:
         section["calibration"] = _inline(plots.calibration(task, targets, predictions))
         if isinstance(task, Classes):
             section["confusion"] = _inline(plots.confusion(task, targets, predictions))
-            section["table"] = scores.per_class(task, targets, predictions).round(3)
-        else:
-            section["table"] = scores.per_question(task, targets, predictions)
+        section["table"] = scores.breakdown(task, targets, predictions)[0].round(3)
     section["galleries"] = {title: _gallery(predicted, rows) for title, rows in galleries.items()}
     return section
 

@@ -83,9 +83,9 @@ def _of_table(
     origin = "galaxies" if answered.all() else f"galaxies; {(~answered).sum():,} more have no answer"
     if labelling.labels and not images:
         raise GalaxyVoteError("--labels needs --images, to which they are joined.")
-    cutouts, targets = sources.require(images).cutouts if images else [], None
+    source, targets = sources.require(images) if images else sources.Source(), None
     try:
-        labelled = dataset.find(images, labelling, "either", task) if images else None
+        labelled = dataset.label(source, labelling, "either", task) if images else None
     except dataset.NoGalaxies:
         labelled = None
     if labelled:
@@ -94,7 +94,7 @@ def _of_table(
             raise GalaxyVoteError(f"None of the galaxies in {path} is among the labelled ones.")
         ids, predictions, targets = ids[rows >= 0], predictions[rows >= 0], labelled.targets[rows[rows >= 0]]
         origin = "labelled galaxies"
-    predicted = Predicted(task, ids.tolist(), predictions, targets, {it.id: it for it in cutouts}, bands)
+    predicted = Predicted(task, ids.tolist(), predictions, targets, {it.id: it for it in source.cutouts}, bands)
     return Subject(path.name, origin, None, predicted)
 
 

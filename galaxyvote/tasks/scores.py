@@ -8,6 +8,7 @@ import pandas as pd
 from galaxyvote.tasks import Classes, Task, VoteTree
 
 RESAMPLES = 1000
+MAX_DRAWN = 5000  # more galaxies are resampled in this many groups, which gives the same spread sooner
 THRESHOLDS = (0.1, 0.3, 0.5, 0.7, 0.9)
 
 
@@ -46,10 +47,13 @@ def rmse_score(targets: np.ndarray, predictions: np.ndarray) -> Score:
     sums, counts = sums[counts > 0], counts[counts > 0]
     if not len(sums):
         return Score(np.nan, np.nan, np.nan, 0)
-    rng = np.random.default_rng(0)
+    rng, galaxies = np.random.default_rng(0), len(sums)
+    if galaxies > MAX_DRAWN:
+        groups = rng.permutation(galaxies) % MAX_DRAWN
+        sums, counts = np.bincount(groups, sums), np.bincount(groups, counts)
     draws = (rng.integers(len(sums), size=len(sums)) for _ in range(RESAMPLES))
     low, high = np.sqrt(np.quantile([sums[d].sum() / counts[d].sum() for d in draws], [0.025, 0.975]))
-    return Score(rmse(targets, predictions), float(low), float(high), len(sums))
+    return Score(rmse(targets, predictions), float(low), float(high), galaxies)
 
 
 def share_score(hits: np.ndarray) -> Score:
@@ -110,10 +114,14 @@ def by_threshold(task: Classes, targets: np.ndarray, predictions: np.ndarray) ->
     return pd.DataFrame(rows)
 
 
-def class_report(task: Classes, targets: np.ndarray, predictions: np.ndarray) -> str:
-    classes = per_class(task, targets, predictions).to_string(index=False, float_format="%.3f")
-    cuts = by_threshold(task, targets, predictions).to_string(index=False)
-    return f"{classes}\n\nPurity / completeness of a cut on the probability:\n{cuts}"
+def breakdown(task: Task, targets: np.ndarray, predictions: np.ndarray) -> tuple[pd.DataFrame, str]:
+    """The scores by question or class, as a table and as text."""
+    if isinstance(task, VoteTree):
+        table = per_question(task, targets, predictions)
+        return table, table.to_string(index=False)
+    table, cuts = per_class(task, targets, predictions), by_threshold(task, targets, predictions).to_string(index=False)
+    classes = table.to_string(index=False, float_format="%.3f")
+    return table, f"{classes}\n\nPurity / completeness of a cut on the probability:\n{cuts}"
 
 
 def confusion(targets: np.ndarray, predictions: np.ndarray) -> np.ndarray:
@@ -121,5 +129,12 @@ def confusion(targets: np.ndarray, predictions: np.ndarray) -> np.ndarray:
     return targets.T.astype(int) @ np.eye(targets.shape[1], dtype=int)[predictions.argmax(1)]
 
 
-def baseline_name(task: Task) -> str:
-    return "predicting the mean" if isinstance(task, VoteTree) else "always choosing the commonest class"
+def prior(targets: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
+    """(answers,): the mean of the known targets, which is the best answer without a picture."""
+    weights = np.ones(len(targets), np.float32) if weights is None else weights
+    return weights @ np.nan_to_num(targets) / np.maximum(weights @ np.isfinite(targets), 1e-9)
+
+
+def headline(task: Task, result: Score, baseline: float, aside: str = "") -> str:
+    guess = "predicting the mean" if isinstance(task, VoteTree) else "always choosing the commonest class"
+    return f"{metric(task)} {result} on {result.galaxies:,} galaxies{aside}; {guess} gives {baseline:.4f}."

@@ -18,7 +18,7 @@ def conclude(run: Run, material: Material, cross_validated: np.ndarray | None) -
     card = checkpoint.read_card(run.checkpoint)
     task, split, images = card.task, material.split, material.pixels.images
     network = Network(checkpoint.load_network(run.checkpoint), card.recipe)
-    mean = replace(material.examples(split.train), weights=np.ones_like(material.weights)).prior()
+    mean = scores.prior(material.dataset.targets[split.train])
     figures: dict[str, float] = {}
     lines = []
 
@@ -34,12 +34,9 @@ def conclude(run: Run, material: Material, cross_validated: np.ndarray | None) -
                 views = f" with D4 averaging, {single:.4f} without"
         overall, baseline = scores.overall(task, targets, predictions), scores.score(task, targets, mean)
         figures.update({part: overall.value, f"{part}_baseline": baseline})
-        lines.append(
-            f"{title} {scores.metric(task)} {overall} on {len(rows):,} galaxies{views}; "
-            f"{scores.baseline_name(task)} gives {baseline:.4f}."
-        )
+        lines.append(f"{title} {scores.headline(task, overall, baseline, views)}")
         if part == "validation" and isinstance(task, Classes):
-            lines.extend(["", scores.class_report(task, targets, predictions), ""])
+            lines.extend(["", scores.breakdown(task, targets, predictions)[1], ""])
         elif part == "validation" and not isinstance(task, Classes):
             card = replace(card, interval_widths=intervals.calibrate(task, targets, predictions))
         headings = [*task.columns, *(f"true {column}" for column in task.columns)]

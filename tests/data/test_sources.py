@@ -1,5 +1,6 @@
 import shutil
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 
 import cv2
 import h5py
@@ -8,7 +9,7 @@ import pandas as pd
 import pytest
 
 from galaxyvote import GalaxyVoteError
-from galaxyvote.data import dataset, pixels, sources
+from galaxyvote.data import dataset, packed, pixels, sources
 from galaxyvote.data.loading import Reading
 
 
@@ -68,6 +69,18 @@ def test_galaxy10s_hdf5_file_gives_named_classes(picture, tmp_path):
     assert found.task.columns[found.targets[4].argmax()] == "Barred_Spiral_Galaxies"
     np.testing.assert_array_equal(pixels.load(found.cutouts, Reading(160)).images, images)
     assert sources.columns(found.cutouts)["ra"].tolist() == list(range(6))
+
+
+def test_many_threads_do_not_make_each_other_read_a_block_again(tmp_path, monkeypatch):
+    with h5py.File(tmp_path / "a.h5", "w") as file:
+        file.create_dataset("images", (80, 8, 8, 3), np.uint8, chunks=(10, 8, 8, 3))
+    monkeypatch.setattr(packed, "BLOCK_BYTES", 1)
+    store, blocks = packed.opened(tmp_path / "a.h5"), []
+    monkeypatch.setattr(store, "read_block", lambda index: blocks.append(index) or range(10 * index, 10 * index + 10))
+    threads = [ThreadPoolExecutor(1) for _ in range(8)]
+    rows = [row for step in range(10) for row in range(step, 80, 10)]
+    assert [threads[row // 10].submit(store.read, row).result() for row in rows] == rows
+    assert blocks == list(range(8))
 
 
 def test_hugging_faces_shards_give_classes_and_a_test_set(picture, tmp_path):

@@ -45,13 +45,14 @@ def test_gzip_is_unpacked():
     )
 
 
+@pytest.mark.filterwarnings("ignore:It is strongly recommended")
 @pytest.mark.parametrize("suffix", output.SUFFIXES)
-def test_long_ids_and_leading_zeros_survive_writing_and_reading(suffix, tmp_path):
-    ids = ["587722981736120347", "007", "-12"]
-    output.write(tmp_path / f"t{suffix}", {"GalaxyID": ids, "z": [0.5, np.nan, 1]})
+def test_long_ids_leading_zeros_and_formulas_survive_writing_and_reading(suffix, tmp_path):
+    ids = ["587722981736120347", "007", "-12", "=1+1"]
+    output.write(tmp_path / f"t{suffix}", {"GalaxyID": ids, "@z": [0.5, np.nan, 1, 0]})
     table = tables.read(tmp_path / f"t{suffix}")
     assert table.ids() == ids
-    np.testing.assert_array_equal(table.numbers(["z"])[:, 0], [0.5, np.nan, 1])
+    np.testing.assert_array_equal(table.numbers(["@z"])[:, 0], [0.5, np.nan, 1, 0])
 
 
 @pytest.mark.parametrize(

@@ -36,3 +36,11 @@ def test_intervals_cover_nine_in_ten_new_polls_and_reach_the_ends():
     assert (low.min(), high.max()) == (0, 1)
     split, clear = abs(chances[:, 0] - 0.5) < 0.1, chances[:, 0] < 0.05
     assert (high - low)[split, 0].min() > (high - low)[clear, 0].max()
+
+
+def test_resampling_a_survey_in_groups_gives_the_same_interval(monkeypatch):
+    targets = np.random.default_rng(0).beta(0.5, 3, (4000, 2))
+    whole = scores.rmse_score(targets, 0 * targets)
+    monkeypatch.setattr(scores, "MAX_DRAWN", 700)
+    grouped = scores.rmse_score(targets, 0 * targets)
+    assert grouped.galaxies == 4000 and 0.85 < (grouped.high - grouped.low) / (whole.high - whole.low) < 1.15
