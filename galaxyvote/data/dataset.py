@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Self
+from unicodedata import normalize
 
 import numpy as np
 
@@ -145,10 +146,11 @@ def _from_table(source: Source, table: tables.Table, labelling: Labelling, task:
 def _by_id(cutouts: list[Cutout], ids: set[str], mapping: dict[str, str] | None) -> dict[str, Cutout]:
     """Cutouts by each id that a table could use for them."""
     by_id: dict[str, Cutout] = {}
+    spelt = {normalize("NFC", name): name for name in ids}  # macOS stores an accent apart from its letter
     for cutout in cutouts:
         stem = pictures.stem(cutout.id)
         names = {mapping.get(stem, "")} if mapping else {cutout.id, stem, stem.rpartition("/")[2]}
-        for name in names & ids:
+        for name in {spelt.get(normalize("NFC", name), "") for name in names} & ids:
             if name in by_id and not mapping:
                 raise GalaxyVoteError(f"Duplicate id {name}: {by_id[name].origin} and {cutout.origin}. Remove one.")
             by_id[name] = cutout

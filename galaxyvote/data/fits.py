@@ -2,16 +2,19 @@
 
 import io
 import warnings
+import zlib
 from dataclasses import dataclass
+from pathlib import Path
 
 import cv2
 import numpy as np
 from astropy.io import fits
 
+from galaxyvote.data.limits import MAX_PLANES, TooLarge, gunzipped
 from galaxyvote.data.pictures import Unreadable, Unusable, centre, require_size
 
 SOFTENING = 20  # Q of Lupton et al. (2004)
-MAX_PLANES = 16
+_DAMAGE = (OSError, ValueError, TypeError, EOFError, KeyError, zlib.error, fits.VerifyError)
 
 
 @dataclass(frozen=True)
@@ -73,12 +76,28 @@ def _patched(fluxes: np.ndarray) -> np.ndarray:
     return np.where(good, fluxes, around)
 
 
+def is_table(path: Path) -> bool:
+    gzipped = path.suffix.lower() == ".gz"
+    try:
+        with (
+            warnings.catch_warnings(action="ignore"),
+            _opened(path.read_bytes()) if gzipped else fits.open(path) as hdus,
+        ):
+            return not any(hdu.is_image and len(hdu.shape) > 1 for hdu in hdus) and len(hdus) > 1
+    except _DAMAGE:
+        return False  # it will be reported with the other unreadable pictures
+
+
+def _opened(encoded: bytes) -> fits.HDUList:
+    return fits.open(io.BytesIO(encoded if encoded.startswith(b"SIMPLE") else gunzipped(encoded)))
+
+
 def _read(encoded: bytes) -> tuple[list[np.ndarray], str, fits.Header]:
     """A file's float32 planes, the bands that its headers name, and its first header."""
     planes: list[np.ndarray] = []
     bands = ""
     try:
-        with warnings.catch_warnings(action="ignore"), fits.open(io.BytesIO(encoded)) as hdus:
+        with warnings.catch_warnings(action="ignore"), _opened(encoded) as hdus:
             first = hdus[0].header
             for hdu in hdus:
                 if not hdu.is_image or len(hdu.shape) not in (2, 3):
@@ -97,7 +116,9 @@ def _read(encoded: bytes) -> tuple[list[np.ndarray], str, fits.Header]:
                     bands += band[0]
                 elif bands:  # a variance or mask beside a named band
                     planes.pop()
-    except (OSError, ValueError, TypeError, EOFError, KeyError, fits.VerifyError):
+    except TooLarge as error:
+        raise Unreadable(str(error)) from None
+    except _DAMAGE:
         raise Unreadable("the FITS file is corrupt or truncated") from None
     if not planes:
         raise Unreadable("the FITS file holds no image")

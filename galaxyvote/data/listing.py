@@ -10,17 +10,11 @@ from pathlib import Path
 from typing import IO
 
 from galaxyvote import progress
+from galaxyvote.data.limits import MAX_EXPANSION, MAX_NESTING, allowed_expansion
 from galaxyvote.data.stores import Archive, Folder
 from galaxyvote.errors import GalaxyVoteError
 
-MAX_NESTING = 3
-MAX_EXPANSION = 100  # times an archive's own size, for one that holds over a gibibyte
-
 Listing = list[tuple[Folder | Archive, list[str]]]
-
-
-def allowed_expansion(packed_bytes: int) -> int:
-    return max(MAX_EXPANSION * packed_bytes, 2**30)
 
 
 def _wanted(name: str) -> bool:

@@ -59,6 +59,9 @@ class Packed(Store):
     def stamp(self, key: int) -> str:
         return f"{self._stamp}:{key}"
 
+    def known(self, keys: list[int]) -> pd.DataFrame:
+        return self.columns.iloc[keys]
+
     def ids(self) -> list[str]:
         """An id column's, or else <file>_<row>."""
         table, stem = tables.Table(str(self.path), self.columns), self.path.stem

@@ -8,11 +8,11 @@ import cv2
 import numpy as np
 import simplejpeg
 
+from galaxyvote.data.limits import MAX_PIXELS
 from galaxyvote.errors import GalaxyVoteError
 
 FITS_SUFFIXES = (".fits", ".fit", ".fts", ".fits.gz", ".fits.fz")
 SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff", *FITS_SUFFIXES)
-MAX_PIXELS = 8192 * 8192
 
 cv2.setNumThreads(1)  # pictures are spread over the cores; OpenCV's own threads would only compete
 cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)

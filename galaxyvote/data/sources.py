@@ -2,7 +2,6 @@
 
 import os
 import re
-import warnings
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -57,6 +56,8 @@ def find(images: Images) -> Source:
         _add(source, path)
     source.cutouts = _join_bands(source.cutouts)
     _separate_ids(source.cutouts, several_paths=len(items) > 1)
+    for cutout in source.cutouts:  # a file's name may hold bytes that are not UTF-8, which no table can
+        cutout.id = cutout.id.encode(errors="backslashreplace").decode()
     return source
 
 
@@ -101,22 +102,19 @@ def _add(source: Source, path: Path) -> None:
 def _is_fits_table(path: Path) -> bool:
     if not path.name.lower().endswith(pictures.FITS_SUFFIXES):
         return False
-    from astropy.io import fits
+    from galaxyvote.data import fits  # astropy is slow to import
 
-    try:
-        with warnings.catch_warnings(action="ignore"), fits.open(path) as hdus:
-            return not any(hdu.is_image and len(hdu.shape) > 1 for hdu in hdus) and len(hdus) > 1
-    except (OSError, ValueError):
-        return False  # it will be reported with the other unreadable pictures
+    return fits.is_table(path)
 
 
 def _catalogue_cutouts(table: tables.Table, folder: Path) -> list[Cutout]:
     if (column := table.path_column) is None:
         raise GalaxyVoteError(f"{table.origin} has no column of paths to pictures.")
     paths = table.text(column).str.replace("\\", "/").tolist()
-    if not (folder / paths[0]).exists() and Path(paths[0]).exists():
+    first = [path for path in paths[:100] if path]
+    if not any((folder / path).exists() for path in first) and any(Path(path).exists() for path in first):
         folder = Path()
-    store = stores.Catalogue(folder, paths, table.typed())
+    store = stores.Catalogue(folder, paths, table)
     return [Cutout(name, store, row) for row, name in enumerate(table.ids())]
 
 
@@ -158,8 +156,5 @@ def _separate_ids(cutouts: list[Cutout], several_paths: bool) -> None:
 
 def columns(cutouts: Sequence[Cutout]) -> pd.DataFrame:
     """What the cutouts' files say about them, such as RA and Dec: one row for each."""
-    parts = []
-    for store, group in groupby(cutouts, lambda cutout: cutout.store):
-        keys = [cutout.key for cutout in group]
-        parts.append(pd.DataFrame(index=keys) if store.columns is None else store.columns.iloc[keys])
-    return pd.concat(parts, ignore_index=True)
+    groups = groupby(cutouts, lambda cutout: cutout.store)
+    return pd.concat([store.known([it.key for it in group]) for store, group in groups], ignore_index=True)

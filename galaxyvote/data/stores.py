@@ -11,15 +11,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from galaxyvote.data.limits import MAX_FILE_BYTES, MAX_MEMBER_BYTES
 from galaxyvote.data.pictures import Unreadable
-
-MAX_FILE_BYTES = 4 * 2**30
+from galaxyvote.data.tables import Table
 
 Raw = bytes | np.ndarray | dict[str | None, bytes]  # an encoded picture, pixels, or one FITS file per band
 
 
 class Store:
-    columns: pd.DataFrame | None = None  # what is known about each galaxy, by key, such as RA and Dec
+    def known(self, keys: list[Any]) -> pd.DataFrame:
+        """What else is known about these galaxies, such as RA and Dec."""
+        return pd.DataFrame(index=keys)
 
     def read(self, key: Any) -> Raw:
         raise NotImplementedError
@@ -74,8 +76,8 @@ class Archive(Store):
         self._lock = threading.Lock()
 
     def read(self, key: str) -> bytes:
-        if self.size(key) > MAX_FILE_BYTES // 4:
-            raise Unreadable(f"it expands to over {MAX_FILE_BYTES // 2**32} GiB, the limit for a zip's member")
+        if self.size(key) > MAX_MEMBER_BYTES:
+            raise Unreadable(f"it expands to over {MAX_MEMBER_BYTES // 2**30} GiB, the limit for a zip's member")
         try:
             with self._lock:
                 return self.archive.read(key)
@@ -111,10 +113,15 @@ class Bands(Store):
 class Catalogue(Store):
     """A table with a column of paths. Keys are positions in it."""
 
-    def __init__(self, folder: Path, paths: list[str], columns: pd.DataFrame) -> None:
-        self.files, self.paths, self.columns = Folder(folder), paths, columns
+    def __init__(self, folder: Path, paths: list[str], table: Table) -> None:
+        self.files, self.paths, self.table = Folder(folder), paths, table
+
+    def known(self, keys: list[int]) -> pd.DataFrame:
+        return self.table.typed().iloc[keys]
 
     def read(self, key: int) -> bytes:
+        if not self.paths[key]:
+            raise Unreadable("the catalogue gives it no path")
         return self.files.read(self.paths[key])
 
     def origin(self, key: int) -> str:

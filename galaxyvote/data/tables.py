@@ -1,7 +1,6 @@
 """Tables in CSV, Parquet or FITS: their ids, text and numbers, with a wrong cell named by its row."""
 
 import csv
-import gzip
 import io
 import re
 import zlib
@@ -16,11 +15,10 @@ import numpy as np
 import pandas as pd
 
 from galaxyvote.data import dialects, pictures
-from galaxyvote.data.listing import allowed_expansion
+from galaxyvote.data.limits import gunzipped
 from galaxyvote.errors import GalaxyVoteError, some
 
 TEXT_SUFFIXES = (".csv", ".tsv", ".csv.gz", ".tsv.gz")
-MAX_BYTES = 8 * 2**30
 ID_COLUMNS = ("GalaxyID", "dr7objid", "id", "id_str", "objid", "object_id", "iauname", "asset_id", "name")
 
 
@@ -72,7 +70,8 @@ class Table:
 
     def text(self, column: str) -> pd.Series:
         """A column as stripped text; "" where it is empty, and 3 for 3.0."""
-        text = self.rows[column].astype("str").fillna("").str.strip().str.replace(dialects.GUARD, r"\1", regex=True)
+        text = self.rows[column].astype("str").fillna("").str.replace("\0", "").str.strip()
+        text = text.str.replace(dialects.GUARD, r"\1", regex=True)
         return text.str.replace(r"^(-?\d+)[.,]0+$", r"\1", regex=True)
 
     def numbers(self, columns: list[str]) -> np.ndarray:
@@ -111,8 +110,10 @@ class Table:
     @property
     def path_column(self) -> str | None:
         """The first column that names picture files."""
-        first = self.rows.iloc[0]
-        return next((c for c in self.rows if str(first[c]).strip().lower().endswith(pictures.SUFFIXES)), None)
+        for column, cells in self.rows.head(100).items():
+            if any(str(cell).strip().lower().endswith(pictures.SUFFIXES) for cell in cells.tolist()):
+                return column
+        return None
 
     @property
     def id_column(self) -> str:
@@ -155,7 +156,7 @@ def parse(origin: str, content: bytes) -> Table:
     name = origin.lower()
     try:
         if name.endswith(".gz"):
-            content = _unpacked(origin, content)
+            content = gunzipped(content)
         if name.endswith(".parquet"):
             rows = pd.read_parquet(io.BytesIO(content), dtype_backend="numpy_nullable")
             table = _numbered(origin, rows.reset_index(drop=rows.index.name is None))
@@ -171,13 +172,6 @@ def parse(origin: str, content: bytes) -> Table:
     if table.rows.empty:
         raise GalaxyVoteError(f"{origin} has no rows.")
     return table
-
-
-def _unpacked(origin: str, content: bytes) -> bytes:
-    limit = min(allowed_expansion(len(content)), MAX_BYTES)
-    if gzip.GzipFile(fileobj=io.BytesIO(content)).seek(limit + 1) > limit:  # a seek holds nothing in memory
-        raise GalaxyVoteError(f"{origin} expands to over {limit / 2**30:.0f} GiB, the limit for a table of its size.")
-    return gzip.decompress(content)
 
 
 def _numbered(origin: str, rows: pd.DataFrame) -> Table:
@@ -196,5 +190,7 @@ def read_ids(path: Path) -> set[str]:
     table = read(path)
     if len(table.rows.columns) > 1 or table.find(*ID_COLUMNS):
         return set(table.ids(unique=False))
-    first = table.rows.columns[0]  # there is no header
-    return set(Table(table.origin, pd.DataFrame({"id": [first, *table.rows[first]]})).ids(unique=False))
+    lines = [*table.rows.columns, *table.rows.iloc[:, 0]]  # there is no header, or there is a title above it
+    headings = set(map(_plain, ID_COLUMNS))
+    start = next((row for row, line in enumerate(lines[:60], 1) if _plain(str(line)) in headings), 0)
+    return set(Table(table.origin, pd.DataFrame({"id": lines[start:]})).ids(unique=False))

@@ -76,7 +76,7 @@ def small_table(path):
     [
         ("a.png", png, "over the limit"),
         ("a.jpg", jpeg, "over the limit"),
-        ("a.fits.gz", cube, "over the limit"),
+        ("a.fits.gz", cube, "expands to over 1 GiB"),
         ("a.h5", hdf5(1, HUGE, HUGE, 3), "over the limit"),
         ("a.h5", hdf5(1, 512, 512, HUGE), "not (n, height, width, 3)"),
         ("a.zip", archive, "over 100 times its size"),

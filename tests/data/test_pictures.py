@@ -67,11 +67,13 @@ def legacy_surveys_picture(cube):
     return 255 * np.clip(x * np.arcsinh(20 * intensity) / (np.sqrt(20) * intensity), 0, 1)[::-1]
 
 
-@pytest.mark.parametrize("layout", ["cube", "dr10", "compressed", "one file a band", "--bands"])
+@pytest.mark.parametrize("layout", ["cube", "dr10", "compressed", "gzip", "one file a band", "--bands"])
 def test_fits_gives_the_surveys_picture_the_right_way_up(layout, cube, tmp_path):
     path, header = tmp_path / "a.fits", fits.Header({"BANDS": "grz"})
     if layout == "cube":
         fits.writeto(path, cube, header)
+    elif layout == "gzip":
+        fits.writeto(tmp_path / "a.fits.gz", cube, header)
     elif layout == "dr10":
         fits.writeto(path, cube[[0, 1, 1, 2]], fits.Header({"BANDS": "griz"}))
     elif layout == "compressed":

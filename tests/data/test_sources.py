@@ -1,3 +1,4 @@
+import os
 import shutil
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
@@ -10,7 +11,7 @@ import pytest
 
 from galaxyvote import GalaxyVoteError
 from galaxyvote.data import dataset, packed, pixels, sources
-from galaxyvote.data.loading import Reading
+from galaxyvote.data.loading import Reading, batches
 
 
 def decoded(images):
@@ -32,6 +33,25 @@ def test_clutter_nesting_and_suffixes_change_nothing(copied, votes):
     for name in (".DS_Store", "._9000003.jpg", "Thumbs.db", "são paulo/__MACOSX/9000004.jpg"):
         (copied / "images" / name).write_bytes(b"clutter")
     assert decoded(copied) == decoded(votes)
+
+
+def test_a_label_finds_its_picture_however_the_accent_is_stored(votes, tmp_path):
+    for name in ("sa\u0303o", "b"):
+        shutil.copy(votes / "images/9000000.jpg", tmp_path / f"{name}.jpg")
+    (tmp_path / "labels.csv").write_text("id,class\ns\u00e3o,ring\nb,other\n", "utf-8")
+    found = dataset.find(tmp_path)
+    assert found.ids == ["b", "sa\u0303o"] and found.targets[1].tolist() == [0, 1]
+
+
+def test_a_file_name_that_is_not_utf_8_gives_an_id_that_a_table_can_hold(votes, tmp_path):
+    shutil.copy(votes / "images/9000000.jpg", tmp_path / os.fsdecode(b"s\xe3o.jpg"))
+    assert decoded(tmp_path) == {"s\\udce3o": decoded(votes)["9000000"]}
+
+
+def test_a_catalogue_is_read_though_its_first_path_is_missing(copied):
+    (copied / "survey.csv").write_text("name,file\na,\nb,images/9000007.jpg\n")
+    [batch] = batches(sources.find(copied / "survey.csv").cutouts, Reading(64))
+    assert {row: str(problem) for row, problem in batch.problems.items()} == {0: "the catalogue gives it no path"}
 
 
 def test_kaggles_zip_of_zips_is_read_as_downloaded(votes, tmp_path):

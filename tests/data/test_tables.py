@@ -39,6 +39,12 @@ def test_a_table_reads_the_same_however_it_was_saved(form):
     )
 
 
+@pytest.mark.parametrize("top", ["", "GalaxyID\n", "My sample\n\ngalaxy id\n"])
+def test_a_list_of_ids_may_have_a_header_and_a_title(top, tmp_path):
+    (tmp_path / "ids.txt").write_text(f"{top}100008\n007\n")
+    assert tables.read_ids(tmp_path / "ids.txt") == {"100008", "007"}
+
+
 def test_gzip_is_unpacked():
     assert contents(tables.parse("t.csv.gz", gzip.compress(CLEAN.encode()))) == contents(
         tables.parse("t", CLEAN.encode())
