@@ -77,19 +77,12 @@ def _patched(fluxes: np.ndarray) -> np.ndarray:
 
 
 def is_table(path: Path) -> bool:
-    gzipped = path.suffix.lower() == ".gz"
     try:
-        with (
-            warnings.catch_warnings(action="ignore"),
-            _opened(path.read_bytes()) if gzipped else fits.open(path) as hdus,
-        ):
+        file = io.BytesIO(gunzipped(path.read_bytes())) if path.suffix.lower() == ".gz" else path
+        with warnings.catch_warnings(action="ignore"), fits.open(file) as hdus:
             return not any(hdu.is_image and len(hdu.shape) > 1 for hdu in hdus) and len(hdus) > 1
     except _DAMAGE:
         return False  # it will be reported with the other unreadable pictures
-
-
-def _opened(encoded: bytes) -> fits.HDUList:
-    return fits.open(io.BytesIO(encoded if encoded.startswith(b"SIMPLE") else gunzipped(encoded)))
 
 
 def _read(encoded: bytes) -> tuple[list[np.ndarray], str, fits.Header]:
@@ -97,7 +90,8 @@ def _read(encoded: bytes) -> tuple[list[np.ndarray], str, fits.Header]:
     planes: list[np.ndarray] = []
     bands = ""
     try:
-        with warnings.catch_warnings(action="ignore"), _opened(encoded) as hdus:
+        file = io.BytesIO(encoded if encoded.startswith(b"SIMPLE") else gunzipped(encoded))
+        with warnings.catch_warnings(action="ignore"), fits.open(file) as hdus:
             first = hdus[0].header
             for hdu in hdus:
                 if not hdu.is_image or len(hdu.shape) not in (2, 3):
