@@ -19,15 +19,16 @@ from galaxyvote.report import plots
 from galaxyvote.tasks import GALAXY_ZOO, scores
 
 OURS = {
-    "quick, 32 px, 2 epochs": "--preset quick --size 32 --crop 0.35 --epochs 2",
-    "quick, 2 epochs": "--preset quick --epochs 2",
-    "quick, 6 epochs": "--preset quick --epochs 6",
+    "quick, 32 px, 3 epochs": "--preset quick --size 32 --crop 0.302 --epochs 3",
+    "quick, 8 epochs": "--preset quick --epochs 8",
     "quick": "--preset quick",
     "default": "--preset default",
+    "best": "--preset best",
 }
 RESNET_SEARCH = [(64, 1e-3), (64, 3e-3), (64, 8e-3), (96, 3e-3)]  # size and rate
 RESNET_SEARCH_EPOCHS = 2
-RESNET_RUNS = [(64, 3), (64, 10), (96, 14)]  # size and epochs
+RESNET_RUNS = [(64, 3), (64, 10), (96, 14), (96, 60)]  # size and epochs
+RESNET_TIMED = (96, 14)  # the run whose predicting is timed; it trains as long as our default
 STUDY_RMSE = 0.108
 PLOTTED_RMSE = 0.165  # anything above is worse than predicting the mean
 
@@ -93,8 +94,8 @@ def main(data: Path, test: Path, out: Path, patience: float) -> None:
     _, rate = min(validation, key=lambda it: validation[it])  # both sizes run, since the better depends on the budget
     print("The ResNet's search, as (size, rate): validation RMSE", {it: round(v, 4) for it, v in validation.items()})
     for size, epochs in RESNET_RUNS:
-        last = (size, epochs) == RESNET_RUNS[-1]
-        record("ResNet-18", f"ResNet-18, {size} px, {epochs} epochs", *race.train_resnet(size, rate, epochs), last)
+        timed = (size, epochs) == RESNET_TIMED
+        record("ResNet-18", f"ResNet-18, {size} px, {epochs} epochs", *race.train_resnet(size, rate, epochs), timed)
 
     for name in ("convnet", "densenet"):
         measured = python(out, f"plain-{name}", "benchmarks.plain", name, data, test, patience * ours, time.time())
