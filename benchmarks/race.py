@@ -27,7 +27,7 @@ OURS = {
 }
 RESNET_SEARCH = [(64, 1e-3), (64, 3e-3), (64, 8e-3), (96, 3e-3)]  # size and rate
 RESNET_SEARCH_EPOCHS = 2
-RESNET_RUNS = [(64, 3), (64, 10), (96, 14), (96, 60)]  # size and epochs
+RESNET_RUNS = [(64, 3), (64, 10), (96, 14), (96, 50)]  # size and epochs
 RESNET_TIMED = (96, 14)  # the run whose predicting is timed; it trains as long as our default
 STUDY_RMSE = 0.108
 PLOTTED_RMSE = 0.165  # anything above is worse than predicting the mean

@@ -50,7 +50,7 @@ def spread(title: str, table: pd.DataFrame, seeds: list[str]) -> Figure:
         axes.hlines(heights, rows["lowest"], rows["highest"], colour, linewidth=7, alpha=0.3, label=measure)
         axes.plot(rows[seeds], heights, ".", color=colour)
     (left, right), baseline = axes.get_xlim(), table["baseline"].mean()
-    if 2 * left - right < baseline < 2 * right - left:  # a distant one would squeeze the dots together
+    if max(left - baseline, baseline - right) < 2 * (right - left):  # a distant one would squeeze the dots together
         axes.axvline(baseline, color="0.5", linestyle="--", label="without a picture")
     if len(axes.get_legend_handles_labels()[1]) > 1:
         figure.legend(loc="outside lower center", ncols=3, fontsize="small", frameon=False)

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -120,3 +122,12 @@ def test_a_difference_is_claimed_only_where_the_seeds_do_not_overlap(first, othe
 
 def test_one_seed_claims_nothing():
     assert findings.tabulate(outcomes(first=[0.1], other=[0.9]))["against_first"][1] == "too few seeds to tell"
+
+
+def test_the_manuals_example_is_an_experiment(tmp_path):
+    page = (Path(__file__).parents[2] / "docs/experiments.md").read_text()
+    (tmp_path / "width.toml").write_text(page.split("```toml")[1].split("```")[0])
+    experiment = definitions.find(tmp_path / "width.toml")
+    plan = trials.Plan.of(experiment, experiment.variations[-1], {"width": 4})
+    recipe = plan.preset.changed(**plan.changes)
+    assert (recipe.width, recipe.augmentation.zoom, recipe.augmentation.turns) == (32, 0.3, "rotate")
