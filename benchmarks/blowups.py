@@ -15,6 +15,7 @@ from galaxyvote.backend import keras
 
 FIRST_STEPS = 20
 FRESH_GALAXIES = 250
+SUSPECTS = [("ReLU", 0.99), ("linear", 0.99), ("linear", 0.9)]  # the output, and batch normalisation's momentum
 
 
 def compiled(name: str, size: int, answers: int, rate: float, seed: int, start: np.ndarray | None) -> keras.Model:
@@ -53,9 +54,10 @@ def first_steps(images: np.ndarray, targets: np.ndarray, seeds: int) -> pd.DataF
 def stale_statistics(images: np.ndarray, targets: np.ndarray, seeds: int, epochs: int) -> pd.DataFrame:
     """The convnet, at the study's rate."""
     rows, held = [], len(images) // 10
-    for momentum in (0.99, 0.9):
+    for output, momentum in SUSPECTS:
+        start = None if output == "ReLU" else targets.mean(axis=0)
         for seed in range(seeds):
-            model = compiled("convnet", images.shape[1], targets.shape[1], 1e-3, seed, None)
+            model = compiled("convnet", images.shape[1], targets.shape[1], 1e-3, seed, start)
             norms = [layer for layer in model.layers if isinstance(layer, keras.layers.BatchNormalization)]
             for epoch in range(1, epochs + 1):
                 for norm in norms:
@@ -68,8 +70,8 @@ def stale_statistics(images: np.ndarray, targets: np.ndarray, seeds: int, epochs
                 fresh = model.evaluate(images[:held], targets[:held], 100, verbose=0)
                 dead = int((model.predict(images[:held], 100, verbose=0).max(axis=0) == 0).sum())
                 model.set_weights(kept)
-                rows.append((momentum, seed, epoch, trained, moving, fresh, dead))
-    columns = ["momentum", "seed", "epoch", "training MSE", "validation, moving", "validation, fresh", "dead outputs"]
+                rows.append((output, momentum, seed, epoch, trained, moving, fresh, dead))
+    columns = ["output", "momentum", "seed", "epoch", "training MSE", "moving", "fresh", "dead outputs"]
     return pd.DataFrame(rows, columns=columns)
 
 
