@@ -7,19 +7,22 @@
 It trains on class folders too. docs/results.md has the method.
 """
 
-from galaxyvote.recipe import Augmentation, Recipe
+from dataclasses import replace
 
-RECIPE: Recipe = Recipe(
-    architecture="equivariant",
+from galaxyvote.cli import train_script
+from galaxyvote.recipe import Augmentation, Equivariant, Lambda, Recipe
+
+RECIPE = Recipe(
+    network=Equivariant(width=24, depth=1, activation="silu"),  # its layers are in models/equivariant.py
     size=64,
     crop=0.43,
-    width=24,
-    depth=1,
-    activation="silu",
-    head="tree",
+    scaling=Lambda(standardise=True),
+    head="tree",  # for votes, as are the next two
     cross_entropy=0.01,
-    label_smoothing=0.1,
+    reframe=True,
+    label_smoothing=0.1,  # for classes
     augmentation=Augmentation(turns="rotate", shift=0.007, zoom=0.2, colour=0.1, other_surveys=0.15),
+    validation_split=0.1,
     optimizer="muon",
     learning_rate=0.04,
     weight_decay=0.03,
@@ -27,15 +30,17 @@ RECIPE: Recipe = Recipe(
     batch_size=32,
     epochs=45,
     tuned_for=7200,  # galaxies; more get larger batches and fewer epochs
-    reframe=True,
 )
-PRESETS: dict[str, Recipe] = {
-    "quick": RECIPE.changed(width=16, epochs=10, augmentation=Augmentation("rotate", shift=0.007, zoom=0.1)),
+PRESETS = {
+    "quick": replace(
+        RECIPE,
+        network=replace(RECIPE.network, width=16),
+        augmentation=Augmentation(turns="rotate", shift=0.007, zoom=0.1),
+        epochs=10,
+    ),
     "default": RECIPE,
-    "best": RECIPE.changed(size=80, width=32, epochs=110, weight_decay=0.04),
+    "best": replace(RECIPE, network=replace(RECIPE.network, width=32), size=80, weight_decay=0.04, epochs=110),
 }
 
 if __name__ == "__main__":
-    from galaxyvote.cli import train_script
-
     train_script(RECIPE, PRESETS)

@@ -10,9 +10,10 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.measure import python
-from galaxyvote.data import dataset, feed, pixels
-from galaxyvote.data.loading import Reading
-from galaxyvote.recipes import named
+from galaxyvote import labels, scripts
+from galaxyvote.images.preprocessing import Preprocessing
+from galaxyvote.training import image_array
+from galaxyvote.training.examples import Examples, augmented
 
 
 def rate(batches: Iterator[tuple[np.ndarray, ...]], count: int) -> float:
@@ -20,12 +21,12 @@ def rate(batches: Iterator[tuple[np.ndarray, ...]], count: int) -> float:
     return sum(len(batch[0]) for batch in islice(batches, count)) / (time.perf_counter() - began)
 
 
-def examples(data: Path, side: int, count: int) -> feed.Examples:
+def examples(data: Path, side: int, count: int) -> Examples:
     """`count` galaxies, repeating those in `data` as needed."""
-    found = dataset.find(data)
+    found = labels.find(data)
     found = found.take(np.arange(count) % len(found.cutouts))
-    return feed.Examples(
-        pixels.load(found.cutouts, Reading(side)).images, found.targets, np.ones(count), np.arange(count)
+    return Examples(
+        image_array.load(found.cutouts, Preprocessing(side)).images, found.targets, np.ones(count), np.arange(count)
     )
 
 
@@ -33,18 +34,18 @@ def speed(data: Path) -> None:
     from tensorflow.keras.preprocessing.image import ImageDataGenerator
 
     for name in ("densenet", "convnet"):
-        recipe = named(name)
+        recipe = scripts.recipe(name)
         ours = examples(data, recipe.side, 1000)
         generator = ImageDataGenerator(rotation_range=180, horizontal_flip=True, vertical_flip=True)
         stock = rate(generator.flow(ours.images, ours.targets, recipe.batch_size), 20)
-        fast = rate(feed.augmented(ours, recipe), 400)
+        fast = rate(augmented(ours, recipe), 400)
         print(f"{recipe.size} px: {fast:,.0f} galaxies/s against {stock:,.0f} from flow, {fast / stock:.0f} times more")
 
 
 def memory(data: Path, count: int) -> None:
-    recipe = named("convnet")
+    recipe = scripts.recipe("convnet")
     ours = examples(data, recipe.side, count)
-    rate(feed.augmented(ours, recipe), 40)
+    rate(augmented(ours, recipe), 40)
     peak, array = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9, ours.images.nbytes / 1e9
     print(f"{count:,} galaxies at 256 px: peak {peak:.2f} GB, the array's {array:.2f} and {peak - array:.2f} more")
 
@@ -59,9 +60,7 @@ if __name__ == "__main__":
     else:
         for count in (1000, 7000, 61_578):
             print(
-                python(
-                    Path("logs/batches"), str(count), "benchmarks.batches", given.data, "--memory-for", count
-                ).printed,
+                python(str(count), "benchmarks.batches", given.data, "--memory-for", count).printed,
                 end="",
             )
         speed(given.data)

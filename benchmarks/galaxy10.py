@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from benchmarks.measure import python
+from benchmarks.measure import new_folder, python
 
 SEEDS = (0, 1, 2)
 OURS = {
@@ -19,12 +19,12 @@ RESNET_EPOCHS = 25
 
 
 def main(data: Path, out: Path) -> None:
-    rows = []
+    out, rows = new_folder(out), []
     for seed in SEEDS:
         for name, command in OURS.items():
             run = f"{name}-{seed}"
             options = ["--data", data, "--out", out, "--name", run, "--seed", seed]
-            seconds = python(out, run, "galaxyvote", *command.split(), *options).seconds
+            seconds = python(run, "galaxyvote", *command.split(), *options).seconds
             scores = json.loads((out / "logs" / run / "result.json").read_text())["scores"]
             rows.append({"model": name, "seed": seed, "seconds": seconds, **scores})
 
@@ -41,7 +41,7 @@ def main(data: Path, out: Path) -> None:
             "--weights",
             out / "last.pt",
         ]
-        measured = python(out, f"resnet-{size}-{rate}-{seed}", "benchmarks.resnet", "train", data, *options)
+        measured = python(f"resnet-{size}-{rate}-{seed}", "benchmarks.resnet", "train", data, *options)
         return {
             "model": f"ResNet-18, {size} px, {rate}",
             "seed": seed,

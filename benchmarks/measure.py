@@ -1,14 +1,15 @@
-"""Timing whole processes. Measurements are kept, so a benchmark that is run again continues."""
+"""Timing whole processes. Nothing is carried over from an earlier benchmark, which other code may have run."""
 
-import json
 import os
 import subprocess
 import sys
+import tempfile
 import time
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
-from galaxyvote import files, progress
+from galaxyvote import progress
 
 
 @dataclass(frozen=True)
@@ -18,18 +19,20 @@ class Measurement:
     printed: str
 
 
-def python(out: Path, name: str, *arguments: object) -> Measurement:
-    """Run `python -m arguments...`, unless `out` already holds a measurement of that name."""
-    kept = out / "measurements" / f"{name}.json"
-    if not kept.exists():
-        progress.note(f"Measuring {name}.")
-        began = time.perf_counter()
-        with subprocess.Popen(
-            [sys.executable, "-m", *map(str, arguments)], stdout=subprocess.PIPE, text=True
-        ) as process:
-            printed = process.stdout.read() if process.stdout else ""
-            _, status, usage = os.wait4(process.pid, 0)
-        if status:
-            sys.exit(f"{name} failed.")
-        files.write(kept, json.dumps(asdict(Measurement(time.perf_counter() - began, usage.ru_maxrss / 1024, printed))))
-    return Measurement(**json.loads(kept.read_text()))
+def new_folder(out: Path) -> Path:
+    """For this benchmark's runs. In an old one, a run would have finished already, or be half done."""
+    out.mkdir(parents=True, exist_ok=True)
+    return Path(tempfile.mkdtemp(prefix=time.strftime("%Y-%m-%d-%H%M-"), dir=out))
+
+
+@cache
+def python(name: str, *arguments: object) -> Measurement:
+    """Run `python -m arguments...`, once in this benchmark."""
+    progress.note(f"Measuring {name}.")
+    began = time.perf_counter()
+    with subprocess.Popen([sys.executable, "-m", *map(str, arguments)], stdout=subprocess.PIPE, text=True) as process:
+        printed = process.stdout.read() if process.stdout else ""
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"{name} failed.")
+    return Measurement(time.perf_counter() - began, usage.ru_maxrss / 1024, printed)

@@ -10,8 +10,10 @@ import pandas as pd
 from sklearn.metrics import roc_auc_score
 
 import galaxyvote
-from galaxyvote.data import dataset, pictures
-from galaxyvote.tasks import GALAXY_ZOO, scores
+from galaxyvote import labels
+from galaxyvote.images import decoding, geometry
+from galaxyvote.tasks import scores
+from galaxyvote.tasks.votes import GALAXY_ZOO
 
 RNG = np.random.default_rng(0)
 SAMPLES = {
@@ -36,7 +38,7 @@ def padded(picture: np.ndarray, times: float) -> np.ndarray:
 
 CHANGES: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "untouched": lambda picture: picture,
-    "central 60 %": lambda picture: pictures.central_square(picture, 254),
+    "central 60 %": lambda picture: geometry.central_square(picture, 254),
     "padded to 1.6 times": lambda picture: padded(picture, 1.6),
     "padded to 2.5 times": lambda picture: padded(picture, 2.5),
     "blur, 2 px": lambda picture: cv2.GaussianBlur(picture, (0, 0), 2),
@@ -63,7 +65,7 @@ def calibration_and_samples(table: pd.DataFrame, targets: np.ndarray) -> None:
 
 
 def another_survey(model: galaxyvote.Model, folder: Path) -> None:
-    found = dataset.find(folder)
+    found = labels.find(folder)
     kinds, table = (
         pd.Series(np.array(found.task.columns)[found.targets.argmax(1)]),
         model.predict(folder, catalogue=True),
@@ -79,11 +81,11 @@ def another_survey(model: galaxyvote.Model, folder: Path) -> None:
 
 
 def main(test: Path, galaxy10: Path, checkpoint: list[Path]) -> None:
-    model, found = galaxyvote.load(*checkpoint), dataset.find(test)
+    model, found = galaxyvote.load(*checkpoint), labels.find(test)
     print(model.evaluate(test))
     calibration_and_samples(model.predict([it.origin for it in found.cutouts], catalogue=True), found.targets)
     another_survey(model, galaxy10)
-    originals = [pictures.decode(Path(cutout.origin).read_bytes())[0] for cutout in found.cutouts]
+    originals = [decoding.decode(Path(cutout.origin).read_bytes())[0] for cutout in found.cutouts]
     for name, change in CHANGES.items():
         changed = list(map(change, originals))
         tables = (model.predict(changed, framing=framing) for framing in ("auto", "none"))

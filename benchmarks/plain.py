@@ -12,8 +12,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from galaxyvote import labels
 from galaxyvote.backend import keras
-from galaxyvote.data import dataset
 from galaxyvote.models.convnet import BLOCKS
 from galaxyvote.tasks import scores
 
@@ -51,7 +51,7 @@ def densenet(x: keras.KerasTensor) -> keras.KerasTensor:
 
 
 def load(folder: Path, size: int) -> tuple[np.ndarray, np.ndarray]:
-    found = dataset.find(folder)
+    found = labels.find(folder)
     crops = (np.asarray(cv2.imread(cutout.origin))[121:-121, 121:-121] for cutout in found.cutouts)
     return np.array([cv2.resize(crop, (size, size), interpolation=cv2.INTER_AREA) for crop in crops]), found.targets
 

@@ -12,11 +12,11 @@ from pathlib import Path
 import pandas as pd
 from matplotlib.figure import Figure
 
-from benchmarks.measure import Measurement, python
-from galaxyvote import files
-from galaxyvote.data import dataset, sources
-from galaxyvote.report import plots
-from galaxyvote.tasks import GALAXY_ZOO, scores
+from benchmarks.kaggle_samples import is_fair
+from benchmarks.measure import Measurement, new_folder, python
+from galaxyvote import files, labels, plots, sources
+from galaxyvote.tasks import scores
+from galaxyvote.tasks.votes import GALAXY_ZOO
 
 OURS = {
     "quick, 32 px, 3 epochs": "--preset quick --size 32 --crop 0.302 --epochs 3",
@@ -36,28 +36,28 @@ PLOTTED_RMSE = 0.165  # anything above is worse than predicting the mean
 class Race:
     def __init__(self, data: Path, test: Path, out: Path) -> None:
         self.data, self.test, self.out, self.fair_ids = data, test, out, out / "fair_ids.txt"
-        self.labelled = dataset.find(test)
-        ids = dataset.find(data).ids
-        files.write(self.fair_ids, "\n".join(name for name in ids if not 115091 < int(name) < 945981))
+        self.labelled = labels.find(test)
+        ids = labels.find(data).ids
+        files.write(self.fair_ids, "\n".join(filter(is_fair, ids)))
 
     def train_ours(self, name: str) -> tuple[Measurement, list[object]]:
         """The measurement, and the arguments that predict with the model, less the pictures."""
         run = name.replace(", ", "-").replace(" ", "-")
         options = ["--data", self.data, "--fair-ids", self.fair_ids, "--out", self.out, "--name", run]
-        measured = python(self.out, run, "galaxyvote", "train", "equivariant", *OURS[name].split(), *options)
+        measured = python(run, "galaxyvote", "train", "equivariant", *OURS[name].split(), *options)
         return measured, ["galaxyvote", "predict", "--model", self.out / "checkpoints" / f"{run}.h5"]
 
     def train_resnet(self, size: int, rate: float, epochs: int) -> tuple[Measurement, list[object]]:
         run = f"resnet-{size}px-{rate}-{epochs}"
         common = ["--size", size, "--weights", self.out / f"{run}.pt"]
         options = ["--fair-ids", self.fair_ids, "--rate", rate, "--epochs", epochs, self.data]
-        measured = python(self.out, run, "benchmarks.resnet", "train", *common, *options)
+        measured = python(run, "benchmarks.resnet", "train", *common, *options)
         return measured, ["benchmarks.resnet", "predict", *common]
 
     def predict(self, name: str, command: list[object], images: Path, views: int | None) -> tuple[Measurement, Path]:
         name = f"{name} on {images.name}, {views or 'default'} views"
         table, options = self.out / "tables" / f"{name}.csv", ["--views", views] if views else []
-        return python(self.out, name, *command, *options, "--output", table, images), table
+        return python(name, *command, *options, "--output", table, images), table
 
     def rmse(self, name: str, command: list[object], views: int | None = None) -> float:
         table = pd.read_csv(self.predict(name, command, self.test, views)[1], dtype={"GalaxyID": str}, index_col=0)
@@ -78,6 +78,7 @@ class Race:
 
 
 def main(data: Path, test: Path, out: Path, patience: float) -> None:
+    out = new_folder(out)
     race, points = Race(data, test, out), []
     speeds: list[dict[str, object]] = []
 
@@ -98,7 +99,7 @@ def main(data: Path, test: Path, out: Path, patience: float) -> None:
         record("ResNet-18", f"ResNet-18, {size} px, {epochs} epochs", *race.train_resnet(size, rate, epochs), timed)
 
     for name in ("convnet", "densenet"):
-        measured = python(out, f"plain-{name}", "benchmarks.plain", name, data, test, patience * ours, time.time())
+        measured = python(f"plain-{name}", "benchmarks.plain", name, data, test, patience * ours, time.time())
         for epoch, (seconds, rmse) in enumerate(json.loads(measured.printed), 1):
             points.append((f"plain {name}", f"plain {name}, epoch {epoch}", seconds, rmse, measured.peak_mb))
 
@@ -109,6 +110,7 @@ def main(data: Path, test: Path, out: Path, patience: float) -> None:
         print(f"Seconds to RMSE {target}:", reached.astype(object).fillna("not reached").to_dict())
     print(pd.DataFrame(speeds).round({"RMSE": 4}).to_string(index=False))
     files.write(out / "race.png", plots.png(plot(table)))
+    print(out / "race.png")
 
 
 def plot(table: pd.DataFrame) -> Figure:

@@ -7,23 +7,23 @@ import numpy as np
 import pandas as pd
 
 import galaxyvote
-from galaxyvote.data import dataset, output
+from galaxyvote import labels, tables
 
 
-def labels(folder: Path) -> pd.DataFrame:
-    found = dataset.find(folder)
+def merger_labels(folder: Path) -> pd.DataFrame:
+    found = labels.find(folder)
     merging = found.targets[:, found.task.columns.index("Merging_Galaxies")] > 0
     paths = [str(Path(cutout.origin).resolve()) for cutout in found.cutouts]
     return pd.DataFrame({"file": paths, "class": np.where(merging, "merger", "other")})
 
 
 def main(data: Path, out: Path, seed: int) -> None:
-    by_class = labels(data / "train").groupby("class")
+    by_class = merger_labels(data / "train").groupby("class")
     drawn = [
         by_class.get_group(name).sample(count, random_state=seed) for name, count in (("merger", 20), ("other", 380))
     ]
-    output.write(out / "train.csv", pd.concat(drawn))
-    output.write(out / "test.csv", labels(data / "test"))
+    tables.write(out / "train.csv", pd.concat(drawn))
+    tables.write(out / "test.csv", merger_labels(data / "test"))
     result = galaxyvote.finetune(out / "train.csv", out=out, seed=seed)
     print(
         result.summary, "On the test folder:", galaxyvote.load(result.checkpoint).evaluate(out / "test.csv"), sep="\n\n"

@@ -15,13 +15,15 @@ from huggingface_hub import hf_hub_download
 from safetensors.torch import load_file
 from torch import nn
 
-from galaxyvote.data import feed, loading, output, sources
-from galaxyvote.inference import catalogue, views
+from galaxyvote import scripts, sources, tables
+from galaxyvote.images.preprocessing import Preprocessing
+from galaxyvote.inference import views
 from galaxyvote.recipe import Recipe
-from galaxyvote.recipes import named
-from galaxyvote.tasks import GALAXY_ZOO, Classes, scores
-from galaxyvote.training import material as materials
-from galaxyvote.training.options import Options
+from galaxyvote.sources.batches import batches
+from galaxyvote.tasks.votes import GALAXY_ZOO
+from galaxyvote.training.data import find, gather
+from galaxyvote.training.examples import augmented
+from galaxyvote.training.options import TrainOptions
 
 BFLOAT16 = "avx512_bf16" in Path("/proc/cpuinfo").read_text()
 MEAN, SPREAD = 255 * torch.tensor([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]])
@@ -60,9 +62,9 @@ class ResNet18(nn.Module):
 
 def recipe_at(size: int, crop: float) -> Recipe:
     """It borrows a name without symmetry, so that its views are the eight of the square."""
-    ours = named("equivariant")
+    ours = scripts.recipe("equivariant")
     plain = replace(ours.augmentation, other_surveys=0)  # imitating other surveys would only cost it error here
-    return ours.changed(architecture="convnet", size=size, crop=crop, batch_size=64, augmentation=plain)
+    return ours.changed(architecture="galaxy10", size=size, crop=crop, batch_size=64, augmentation=plain)
 
 
 @torch.inference_mode()
@@ -74,10 +76,10 @@ def answer(network: ResNet18, recipe: Recipe, cutouts: np.ndarray, count: int, c
 
 
 def train(given: argparse.Namespace, recipe: Recipe) -> None:
-    options = Options(given.data, fair_ids=given.fair_ids, out=given.weights.parent)
-    material = materials.gather(materials.find(recipe, options), recipe, options)
-    task, examples = material.dataset.task, material.examples(material.split.train)
-    classes, steps = isinstance(task, Classes), examples.steps(recipe) * given.epochs
+    options = TrainOptions(data=given.data, fair_ids=given.fair_ids, out=given.weights.parent)
+    data = gather(find(recipe, {}, options), recipe, options)
+    task, examples = data.dataset.task, data.examples(data.split.train)
+    classes, steps = task.kind == "classes", examples.steps(recipe) * given.epochs
 
     torch.manual_seed(recipe.seed)
     network = ResNet18(len(task.columns))
@@ -88,7 +90,7 @@ def train(given: argparse.Namespace, recipe: Recipe) -> None:
     network.head.bias.data = torch.tensor(examples.prior(), dtype=torch.float32)
     optimizer = torch.optim.AdamW(network.parameters(), weight_decay=0.05, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, given.rate, steps, pct_start=0.15)
-    for pixels, targets, weights in islice(feed.augmented(examples, recipe), steps):
+    for pixels, targets, weights in islice(augmented(examples, recipe), steps):
         said, true = network(pixels), torch.from_numpy(targets)
         if classes:
             losses = nn.functional.cross_entropy(said, true, label_smoothing=0.1, reduction="none")
@@ -101,23 +103,21 @@ def train(given: argparse.Namespace, recipe: Recipe) -> None:
     torch.save(network.state_dict(), given.weights)
 
     figures = {}
-    for part, rows in (("validation", material.split.validation), ("test", material.split.test)):
+    for part, rows in (("validation", data.split.validation), ("test", data.split.test)):
         if len(rows):
             parts = np.array_split(rows, -(-len(rows) // 64))
-            said = [answer(network, recipe, material.pixels.images[it], 8, classes) for it in parts]
-            figures[part] = scores.score(task, material.dataset.targets[rows], np.concatenate(said))
+            said = [answer(network, recipe, data.array.images[it], 8, classes) for it in parts]
+            figures[part] = task.score(data.dataset.targets[rows], np.concatenate(said))
     print(json.dumps(figures))
 
 
 def predict(given: argparse.Namespace, recipe: Recipe) -> None:
     network, cutouts = ResNet18(len(GALAXY_ZOO.columns)), sources.require(given.data).cutouts
     network.load_state_dict(torch.load(given.weights))
-    batches = loading.batches(cutouts, loading.Reading(recipe.side))
-    table = catalogue.plain(
-        GALAXY_ZOO, np.concatenate([answer(network, recipe, it.pixels, given.views) for it in batches])
-    )
+    decoded = batches(cutouts, Preprocessing(recipe.side))
+    table = GALAXY_ZOO.table(np.concatenate([answer(network, recipe, it.pixels, given.views) for it in decoded]))
     table.insert(0, "GalaxyID", [cutout.id for cutout in cutouts])
-    output.write(given.output, table)
+    tables.write(given.output, table)
 
 
 if __name__ == "__main__":
@@ -129,4 +129,4 @@ if __name__ == "__main__":
         parser.add_argument(f"--{name}", type=type(default), default=default)
     arguments = parser.parse_args()
     action = train if arguments.action == "train" else predict
-    action(arguments, recipe_at(arguments.size, arguments.crop).changed(seed=arguments.seed))
+    action(arguments, recipe_at(arguments.size, arguments.crop).changed(seed=arguments.seed, epochs=arguments.epochs))

@@ -18,9 +18,10 @@ import simplejpeg
 from astropy.io import fits
 from pyarrow import parquet
 
-from galaxyvote.data import dataset, output, pixels
-from galaxyvote.data.fits import LEGACY_SURVEYS
-from galaxyvote.data.loading import Reading
+from galaxyvote import tables
+from galaxyvote.images.preprocessing import Preprocessing
+from galaxyvote.images.survey_colours import LEGACY_SURVEYS
+from galaxyvote.training import image_array
 
 SIDE = 128  # small cutouts leave the most room for overhead to show
 DISTINCT = 1000
@@ -61,8 +62,8 @@ def write(data: Path, count: int, folder: Path) -> None:
     labels = folder / SOURCES["Catalogue of JPEGs"]
     if labels.exists():
         return
-    found = dataset.find(data).take(np.arange(min(count, DISTINCT)))
-    images = pixels.load(found.cutouts, Reading(SIDE)).images
+    found = labels.find(data).take(np.arange(min(count, DISTINCT)))
+    images = image_array.load(found.cutouts, Preprocessing(SIDE)).images
     for suffix in (it for it in SOURCES.values() if "/" not in it):
         packed = suffix in ("zip", "h5", "parquet")
         paths = [folder / suffix / f"{it}.{suffix}" for it in range(count // len(images) if packed else count)]
@@ -73,7 +74,7 @@ def write(data: Path, count: int, folder: Path) -> None:
         for path, original in zip(paths[len(originals) :], cycle(originals)):
             path.symlink_to(original.name)
     table = pd.DataFrame(np.resize(found.targets, (count, len(found.task.columns))), columns=found.task.columns)
-    output.write(labels, table.reset_index(names="GalaxyID").assign(path=[f"{row}.jpg" for row in range(count)]))
+    tables.write(labels, table.reset_index(names="GalaxyID").assign(path=[f"{row}.jpg" for row in range(count)]))
 
 
 def _bare(source: Path, suffix: str) -> tuple[Iterator[Any], Callable[..., Any]]:
@@ -86,7 +87,7 @@ def _bare(source: Path, suffix: str) -> tuple[Iterator[Any], Callable[..., Any]]
     if suffix == "h5":
         return (it for path in paths for it in h5py.File(path)["images"][:]), np.asarray
     if suffix == "fits":
-        return paths, lambda path: LEGACY_SURVEYS.picture(np.dstack(fits.getdata(path)))
+        return paths, lambda path: LEGACY_SURVEYS.colours(np.dstack(fits.getdata(path)))
     if suffix == "jpg":
         return map(Path.read_bytes, paths), simplejpeg.decode_jpeg
     return paths, cv2.imread

@@ -15,8 +15,12 @@ import pandas as pd
 
 import galaxyvote
 from benchmarks import samples
-from benchmarks.measure import python
-from galaxyvote.data import loading, pixels, sources
+from benchmarks.measure import new_folder, python
+from galaxyvote import sources
+from galaxyvote.demo import simulate
+from galaxyvote.images.preprocessing import Preprocessing
+from galaxyvote.sources.batches import batches
+from galaxyvote.training import image_array
 
 COUNTS = (1, 1000, 100_000)
 SMALLEST = "--size 16 --crop 0.25 --width 4"
@@ -32,7 +36,7 @@ def seconds(call: Callable[[], object], repeats: int = 1) -> float:
 
 def commands(folder: Path, count: int, model: Path) -> Row:
     def timed(name: str, *arguments: object) -> None:
-        row[name] = python(folder, name, *arguments).seconds
+        row[name] = python(name, *arguments).seconds
 
     row: Row = {}
     images, table, small = folder / "jpg", folder / "votes.csv", ["--model", model, "--views", 1]
@@ -42,7 +46,7 @@ def commands(folder: Path, count: int, model: Path) -> Row:
         timed(f"predict, {name}", *predict, *small, folder / place)
     timed("predict --catalogue --shard", *predict, *small, images, "--catalogue", "--shard", "1/1")
     timed("merge", "galaxyvote", "merge", table, "-o", folder / "merged.csv")
-    timed("report", "galaxyvote", "report", table, "--images", images, "-o", folder / "report.html")
+    timed("report", "galaxyvote", "report", table, "--images", images, "--model", model, "-o", folder / "report.html")
     timed("evaluate", "galaxyvote", "evaluate", images, *small)
     timed("embed", "galaxyvote", "embed", images, *small, "-o", folder / "features.parquet")
     if count > 1:
@@ -58,7 +62,9 @@ def commands(folder: Path, count: int, model: Path) -> Row:
 def calls(folder: Path, count: int, model: galaxyvote.Model) -> Row:
     """A loaded model's methods."""
     images, repeats = folder / "jpg", 9 if count == 1 else 1
-    arrays = list(pixels.load(sources.find(images).cutouts[: samples.DISTINCT], loading.Reading(samples.SIDE)).images)
+    arrays = list(
+        image_array.load(sources.find(images).cutouts[: samples.DISTINCT], Preprocessing(samples.SIDE)).images
+    )
     timed = {
         "model.predict, arrays": partial(model.predict, arrays * (count // len(arrays))),
         "model.predict": partial(model.predict, images),
@@ -72,19 +78,19 @@ def overhead(folder: Path, name: str) -> Row:
 
     def ours() -> None:
         cutouts = sources.find(folder / samples.SOURCES[name]).cutouts
-        next(loading.batches(cutouts, loading.Reading(SIDE), size=len(cutouts)))
+        next(batches(cutouts, Preprocessing(SIDE), size=len(cutouts)))
 
     bare = partial(samples.decode, folder, name, SIDE, samples.DISTINCT)
     row = {"decoding alone": seconds(bare, 3), "galaxyvote": seconds(ours, 3)}
     return {**row, "ratio": row["galaxyvote"] / row["decoding alone"]}
 
 
-def responses(data: Path, out: Path) -> Row:
+def responses(data: Path) -> Row:
     """Milliseconds."""
     shipped, path = galaxyvote.load(), sources.find(data).cutouts[0].origin
     row = {
-        "--help": python(out, "help", "galaxyvote", "predict", "--help").seconds,
-        "a script's --help": python(out, "script help", "train_convnet", "--help").seconds,
+        "--help": python("help", "galaxyvote", "predict", "--help").seconds,
+        "a script's --help": python("script help", "train_convnet", "--help").seconds,
         "the shipped model, one jpeg": seconds(partial(shipped.predict, path), 51),
         "the same, as a catalogue": seconds(partial(shipped.predict, path, catalogue=True), 51),
     }
@@ -92,18 +98,21 @@ def responses(data: Path, out: Path) -> Row:
 
 
 def main(data: Path, out: Path, counts: list[int]) -> None:
+    out = new_folder(out)
     for count in {*counts, samples.DISTINCT}:
         samples.write(data, count, out / str(count))
     thousand = out / str(samples.DISTINCT)
-    options = [*SMALLEST.split(), *BRIEFLY.split(), "--data", thousand / "jpg", "--out", out, "--name", "smallest"]
-    python(out, "smallest", "galaxyvote", "train", "equivariant", *options)
+    others = out / "simulated"  # so that none of the timed galaxies is left out as seen
+    simulate.write_sample(others, 300)
+    options = [*SMALLEST.split(), *BRIEFLY.split(), "--data", others, "--out", out, "--name", "smallest"]
+    python("smallest", "galaxyvote", "train", "equivariant", *options)
     model = out / "checkpoints" / "smallest.h5"
     columns = {count: commands(out / str(count), count, model) for count in counts}
     loaded = galaxyvote.load(model)
     columns = {count: row | calls(out / str(count), count, loaded) for count, row in columns.items()}
     print(pd.DataFrame(columns).to_string(float_format="{:.3g}".format), end="\n\n")
     print(pd.DataFrame({name: overhead(thousand, name) for name in samples.SOURCES}).T.round(2), end="\n\n")
-    print(pd.Series(responses(data, out)).round(1).to_string())
+    print(pd.Series(responses(data)).round(1).to_string())
 
 
 if __name__ == "__main__":

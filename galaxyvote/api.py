@@ -1,38 +1,41 @@
 """The Python interface. The commands are thin wrappers around it."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias, Unpack
 
 import pandas as pd
 
-from galaxyvote import checkpoint, recipes
-from galaxyvote.data import dataset, sources
-from galaxyvote.data.sources import Images
+from galaxyvote import checkpoint, scripts, sources
 from galaxyvote.errors import GalaxyVoteError
 from galaxyvote.experiments import definitions, findings, trials
-from galaxyvote.inference.ensemble import Ensemble, Looking
+from galaxyvote.inference.ensemble import Ensemble, PredictOptions
 from galaxyvote.inference.evaluation import Evaluation, evaluate
 from galaxyvote.inference.job import Form, Job, Radii
 from galaxyvote.inference.shards import Shard
 from galaxyvote.inference.similarity import most_similar
-from galaxyvote.recipe import Recipe
-from galaxyvote.tasks import Classes
+from galaxyvote.labels import LabelOptions
+from galaxyvote.labels import find as find_labels
+from galaxyvote.recipe import Changes, Recipe
+from galaxyvote.sources import Images
 from galaxyvote.training import finetune as finetuning
-from galaxyvote.training.options import Options
-from galaxyvote.training.run import Result, Run
+from galaxyvote.training.options import TrainOptions
+from galaxyvote.training.run import Result
 from galaxyvote.training.train import from_scratch
 
 __all__ = ["Model", "Result", "experiment", "finetune", "load", "train"]
 
 Place = str | os.PathLike[str]
+Labels: TypeAlias = Place | pd.DataFrame  # or an astropy Table
 Framing = Literal["auto", "none"]
 
 
 class Model:
     """One checkpoint, or several that are averaged. Get one from `load`.
 
-    `images` is a path, a list of paths, or pictures as (height, width, 3) RGB arrays of the whole cutout.
+    `images` is a path or a list of paths; pictures of the whole cutout, as RGB arrays, tensors or Pillow's images;
+    or a catalogue with a column of paths, as a DataFrame or an astropy Table.
     """
 
     def __init__(self, ensemble: Ensemble) -> None:
@@ -42,14 +45,25 @@ class Model:
         self,
         images: Images,
         form: Form,
+        *,
+        views: int | None = None,
+        framing: Framing = "auto",
+        bands: str | None = None,
+        id_column: str | None = None,
+        path_column: str | None = None,
         radius_column: str | None = None,
         pixel_scale: float | None = None,
-        **looking: Any,
+        save_inputs: Place | None = None,
+        as_written: bool = False,
     ) -> Job:
         if pixel_scale is not None and not radius_column:
             raise GalaxyVoteError("A pixel scale converts a radius column. Name that column too.")
+        source = sources.require(images, id_column, path_column)
+        if id_column and not any(store.id_column for store in source.listings):
+            raise GalaxyVoteError(f"{source.name} has no column {id_column} to take the ids from.")
+        options = PredictOptions(views, framing, bands, Path(save_inputs) if save_inputs else None)
         radii = Radii(radius_column, pixel_scale) if radius_column else None
-        return Job(self.ensemble, sources.require(images), Looking(**looking), form, radii)
+        return Job(self.ensemble, source, options, form, radii, as_written)
 
     def predict(
         self,
@@ -59,48 +73,84 @@ class Model:
         views: int | None = None,
         framing: Framing = "auto",
         bands: str | None = None,
+        id_column: str | None = None,
+        path_column: str | None = None,
         radius_column: str | None = None,
         pixel_scale: float | None = None,
+        save_inputs: Place | None = None,
     ) -> pd.DataFrame:
         """One row for each galaxy. One that cannot be judged has NaN, and its reason in a `problem` column."""
-        form: Form = "catalogue" if catalogue else "plain"
-        return self.job(
-            images, form, radius_column, pixel_scale, views=views, framing=framing, bands=bands
-        ).whole_table()
+        job = self.job(
+            images,
+            "catalogue" if catalogue else "plain",
+            views=views,
+            framing=framing,
+            bands=bands,
+            id_column=id_column,
+            path_column=path_column,
+            radius_column=radius_column,
+            pixel_scale=pixel_scale,
+            save_inputs=save_inputs,
+        )
+        return job.whole_table()
 
     def embed(
-        self, images: Images, *, views: int | None = None, framing: Framing = "auto", bands: str | None = None
+        self,
+        images: Images,
+        *,
+        views: int | None = None,
+        framing: Framing = "auto",
+        bands: str | None = None,
+        id_column: str | None = None,
+        path_column: str | None = None,
     ) -> pd.DataFrame:
         """Each galaxy's features: what the network knows about it just before it answers."""
-        return self.job(images, "features", views=views, framing=framing, bands=bands).whole_table()
+        job = self.job(
+            images, "features", views=views, framing=framing, bands=bands, id_column=id_column, path_column=path_column
+        )
+        return job.whole_table()
 
-    def similar(self, images: Images, like: str, count: int = 10, **looking: Any) -> pd.DataFrame:
-        """The galaxies in `images` that look most like the one whose id is `like`."""
-        job, like = self.job(images, "features", **looking), str(like)
-        if like not in (cutout.id for cutout in job.cutouts):
-            raise GalaxyVoteError(f"No galaxy has the id {like}. The first is {job.cutouts[0].id}.")
-        embedded = job.whole_table()
-        if "problem" in embedded and (problem := embedded["problem"][embedded["GalaxyID"] == like].item()):
-            raise GalaxyVoteError(f"{like} cannot be compared: {problem}.")
-        return most_similar(embedded, like, count)
+    def similar(
+        self,
+        images: Images,
+        like: str | int | Sequence[str | int],
+        count: int = 10,
+        *,
+        views: int | None = None,
+        framing: Framing = "auto",
+        bands: str | None = None,
+        id_column: str | None = None,
+        path_column: str | None = None,
+    ) -> pd.DataFrame:
+        """The galaxies in `images` that look most like the one, or the several, whose ids are `like`."""
+        job = self.job(
+            images, "features", views=views, framing=framing, bands=bands, id_column=id_column, path_column=path_column
+        )
+        examples: Any = like if pd.api.types.is_list_like(like) else [like]
+        return most_similar(job, list(map(str, examples)), count)
 
     def evaluate(
         self,
         images: Images,
-        labels: Place | None = None,
+        labels: Labels | None = None,
         *,
         label_column: str | None = None,
+        id_column: str | None = None,
+        path_column: str | None = None,
         tree: Place | None = None,
+        task: str | None = None,
+        skip_missing: bool = False,
         by: str | None = None,
         views: int | None = None,
         framing: Framing = "auto",
         bands: str | None = None,
     ) -> Evaluation:
-        """Scores with their intervals. Print the result, or read its fields."""
-        task = self.ensemble.task
-        labelling = dataset.Labelling(Path(labels) if labels else None, label_column, Path(tree) if tree else None)
-        found = dataset.find(images, labelling, "classes" if isinstance(task, Classes) else "either", task)
-        return evaluate(self.ensemble, found, Looking(views, framing, bands), by)
+        """Scores, with their intervals, on the galaxies that the model never saw. Print it, or read its fields."""
+        options = LabelOptions(
+            labels, label_column, id_column, path_column, Path(tree) if tree else None, task, skip_missing
+        )
+        dataset = find_labels(images, options, model_task=self.ensemble.task)
+        return evaluate(self.ensemble, dataset, PredictOptions(views, framing, bands), by)
 
 
 def load(*checkpoints: Place, device: str = "auto") -> Model:
@@ -108,46 +158,62 @@ def load(*checkpoints: Place, device: str = "auto") -> Model:
     return Model(Ensemble([Path(path) for path in checkpoints] or [checkpoint.SHIPPED], device))
 
 
-def train(recipe: str | Recipe = "equivariant", *, preset: str = "default", **settings: Any) -> Result:
+class RunKeywords(Changes, total=False):
+    """The commands' options, and the settings of a recipe, as keywords."""
+
+    labels: Labels | None
+    label_column: str | None
+    id_column: str | None
+    path_column: str | None
+    tree: Place | None
+    skip_missing: bool
+    bands: str | None
+    limit: int | None
+    validation_ids: Place | None
+    fair_ids: Place | None
+    name: str | None
+    out: Place
+    cache_dir: Place | None
+    device: str
+
+
+def train(
+    recipe: str | Recipe = "equivariant",
+    *,
+    preset: str = "default",
+    data: Images = "data",
+    **keywords: Unpack[RunKeywords],
+) -> Result:
     """Train from scratch, or continue the unfinished run that has these settings.
 
-    `settings` are the command's options, such as `data`, `epochs` and `name`, or any field of `Recipe`.
+    `network` may be a function from scaled pixels, (size, size, 3), to features.
     """
-    chosen = recipes.named(recipe, preset) if isinstance(recipe, str) else recipe
-    options = Options.take_from(settings)
-    return _illustrated(from_scratch(chosen, settings, options), options)
+    if not isinstance(recipe, str) and preset != "default":
+        raise GalaxyVoteError("A preset belongs to a named recipe.")
+    chosen = scripts.recipe(recipe, preset) if isinstance(recipe, str) else recipe
+    options, changes = TrainOptions.separate({**keywords, "data": data})
+    return from_scratch(chosen, changes, options)
 
 
 def finetune(
-    data: Place,
+    data: Images,
     *,
     model: Place | None = None,
     head_only: bool = False,
     folds: int | None = None,
-    **settings: Any,
+    **keywords: Unpack[RunKeywords],
 ) -> Result:
-    """Train on `data`, starting from `model` or the shipped one. `settings` are as for `train`."""
-    split_given, settings["data"] = "validation_split" in settings, data
-    options = Options.take_from(settings)
-    base = Path(model) if model else checkpoint.SHIPPED
-    return _illustrated(finetuning.finetune(base, settings, options, head_only, folds, split_given), options)
+    """Train on `data`, starting from `model` or the shipped one. The keywords are those of `train`."""
+    options, changes = TrainOptions.separate({**keywords, "data": data})
+    return finetuning.finetune(Path(model) if model else checkpoint.SHIPPED, changes, options, head_only, folds)
 
 
-def experiment(name: Place, *, seeds: int = 3, shard: str | None = None, **settings: Any) -> findings.Findings | None:
+def experiment(name: Place, *, seeds: int = 3, shard: str | None = None, **keywords: Any) -> findings.Findings | None:
     """Train a named experiment's variations, or those in a TOML file, and compare them over `seeds`.
 
-    `settings` are as for `train`. A `shard`, "I/N", trains its share of the runs and compares nothing.
+    The keywords are those of `train`. A `shard`, "I/N", trains its share of the runs and compares nothing.
     """
     defined = definitions.find(name)
-    folder = Path(settings.get("out", "")) / "logs" / defined.name
-    outcomes = trials.conduct(defined, settings, seeds, Shard.parse(shard) if shard else Shard(1, 1), folder)
+    folder = Path(keywords.get("out", "")) / "logs" / defined.name
+    outcomes = trials.conduct(defined, keywords, seeds, Shard.parse(shard) if shard else Shard(1, 1), folder)
     return None if shard else findings.write(defined, outcomes, folder)
-
-
-def _illustrated(result: Result, options: Options) -> Result:
-    classifier = isinstance(checkpoint.read_card(result.checkpoint).task, Classes)
-    if classifier and result.scores and not (result.logs / "confusion.png").exists():
-        from galaxyvote.report.classifier import illustrate  # matplotlib is slow to import
-
-        illustrate(Run(options.out, result.logs.name), options.data, options.bands)
-    return result

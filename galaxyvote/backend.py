@@ -1,6 +1,5 @@
 """Everything that depends on the Keras backend or the hardware. Import Keras from here."""
 
-import gc
 import os
 import shutil
 import subprocess
@@ -14,14 +13,11 @@ from typing import Any
 
 import numpy as np
 
-from galaxyvote import progress
+from galaxyvote import environment, progress
 from galaxyvote.errors import GalaxyVoteError
 from galaxyvote.parallel import cores
 
-os.environ.setdefault("KERAS_BACKEND", "tensorflow")
-os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")  # off by default on AMD processors, where it also helps
-os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
+environment.prepare_for_keras()
 
 
 @contextmanager
@@ -41,24 +37,10 @@ def _quiet() -> Iterator[None]:
             os.close(screen)
 
 
-@contextmanager
-def _lasting() -> Iterator[None]:
-    """Spare the garbage collector the million objects of an import: that is a third of its time, and of the exit's."""
-    collecting = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.freeze()
-        if collecting:
-            gc.enable()
-
-
 if "keras" not in sys.modules:
     progress.note("Starting Keras.")  # it takes seconds
-with _quiet(), _lasting():
+with _quiet():
     import keras
-    from keras.src.legacy.saving import legacy_h5_format as h5_format  # noqa: F401 - save and load, on open files
 
     TENSORFLOW = keras.backend.backend() == "tensorflow"
     if TENSORFLOW:
@@ -68,6 +50,22 @@ with _quiet(), _lasting():
         with suppress(RuntimeError):  # the user's program has already started TensorFlow
             tf.config.threading.set_intra_op_parallelism_threads(cores())
             tf.config.threading.set_inter_op_parallelism_threads(min(cores(), 4))
+
+
+@contextmanager
+def building(precision: str = "float32") -> Iterator[None]:
+    """Layers made here have this precision and their channels last, whatever the user's keras.json says."""
+    config = keras.config
+    policy, data_format, floatx = config.dtype_policy(), config.image_data_format(), config.floatx()
+    config.set_dtype_policy(precision)
+    config.set_image_data_format("channels_last")
+    config.set_floatx("float32")
+    try:
+        yield
+    finally:
+        config.set_dtype_policy(policy)
+        config.set_image_data_format(data_format)
+        config.set_floatx(floatx)
 
 
 @dataclass(frozen=True)
@@ -84,13 +82,8 @@ class Device:
     @contextmanager
     def training(self) -> Iterator[None]:
         """Layers made here compute in the device's precision, with their variables mirrored if there are several."""
-        outside = keras.config.dtype_policy()
-        keras.config.set_dtype_policy(self.precision)
-        try:
-            with self.strategy.scope() if self.strategy else nullcontext():
-                yield
-        finally:
-            keras.config.set_dtype_policy(outside)
+        with building(self.precision), self.strategy.scope() if self.strategy else nullcontext():
+            yield
 
 
 def choose_device(wanted: str = "auto") -> Device:
@@ -185,6 +178,27 @@ def silu(x: Any) -> Any:
         return y, gradient
 
     return activated(x)
+
+
+def prefetched(batches: Iterator[tuple[np.ndarray, ...]], like: tuple[np.ndarray, ...]) -> Any:
+    """`batches`, whose arrays are all `like` these, in the form that `fit` takes fastest."""
+    if not TENSORFLOW:
+        return (batch for batch in batches)
+    shapes = tuple(tf.TensorSpec(array.shape, array.dtype) for array in like)
+    options = tf.data.Options()
+    options.autotune.enabled = False  # stopping its thread can stall for a minute when `fit` returns
+    return tf.data.Dataset.from_generator(lambda: batches, output_signature=shapes).prefetch(2).with_options(options)
+
+
+@contextmanager
+def naming_memory_errors() -> Iterator[None]:
+    """Raise the backend's as Python's own."""
+    try:
+        yield
+    except Exception as error:
+        if "ResourceExhausted" in type(error).__name__ or "RESOURCE_EXHAUSTED" in str(error):
+            raise MemoryError from error
+        raise
 
 
 def inference_function(model: keras.Model) -> Callable[[np.ndarray], np.ndarray]:

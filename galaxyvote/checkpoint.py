@@ -5,33 +5,33 @@ Keras is imported only to build or save a network, so that a wrong file is named
 
 import io
 import json
-import re
+import logging
+import shutil
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import h5py
 import numpy as np
 
-from galaxyvote import files, tasks
-from galaxyvote.data.framing import Framing
+from galaxyvote import files, format_1, tasks
 from galaxyvote.errors import GalaxyVoteError
-from galaxyvote.recipe import Recipe
+from galaxyvote.images.preprocessing import Preprocessing
+from galaxyvote.recipe import Recipe, settings
+from galaxyvote.training_set import TrainingSet
 
 if TYPE_CHECKING:
     import keras
 
-FORMAT = 1
+FORMAT = 2
 SHIPPED = Path(__file__).with_name("galaxy_zoo.h5")
 
 _OURS = "galaxyvote"  # the name of both our attribute and our group
-_STORED_OBJECTS = re.compile(
-    "Add|AveragePooling2D|BatchNormalization|Concatenate|Conv2D|Cropping2D|Dense|Dropout|Flatten|Identity|InputLayer|"
-    "GlobalAveragePooling[12]D|Lambda|MaxPooling2D|Normalization|ReLU|Reshape|Softmax|"
-    "Functional|DTypePolicy|__keras_tensor__|__tuple__|GlorotUniform|HeUniform|Zeros|Ones|L2"
-)
+
+Weights = dict[str, list[np.ndarray]]  # by layer
 
 
 @dataclass(frozen=True)
@@ -40,45 +40,72 @@ class Card:
 
     task: tasks.Task
     recipe: Recipe
+    preprocessing: Preprocessing
     channels: tuple[list[float], list[float]]  # the mean and variance of the training pixels
-    framing: Framing | None = None
     interval_widths: list[float] | None = None
     scores: dict[str, float] = field(default_factory=dict)
     versions: dict[str, str] = field(default_factory=dict)
 
     def to_json(self) -> str:
-        return json.dumps({"format": FORMAT, **asdict(self), "task": tasks.to_json(self.task)})
+        parts = {
+            "task": self.task.to_json(),
+            "recipe": self.recipe.to_json(),
+            "preprocessing": asdict(self.preprocessing),
+        }
+        return json.dumps({"format": FORMAT, **vars(self), **parts})
 
 
-@dataclass(frozen=True)
-class Seen:
-    """The galaxies that a model was trained on."""
-
-    ids: list[str]
-    fingerprints: np.ndarray  # uint64
-
-    def __add__(self, other: "Seen") -> "Seen":
-        return Seen(self.ids + other.ids, np.concatenate([self.fingerprints, other.fingerprints]))
-
-
-def save(path: Path, trained: "keras.Model", card: Card, seen: Seen) -> None:
+def save(path: Path, trained: "keras.Model", card: Card, training_set: TrainingSet) -> None:
     """Write the network in stock layers, with the weights as trained beside it. Whole or not at all."""
     from galaxyvote import backend
     from galaxyvote.models.export import export
 
-    with _writing(path) as file:
-        backend.h5_format.save_model_to_hdf5(export(trained, card.recipe.side), file, include_optimizer=False)
+    with _writing(path, _keras_bytes(export(trained, card.recipe.side))) as file:
         file.attrs[_OURS] = replace(card, versions=backend.versions()).to_json()
         for layer in trained.layers:
             for index, weight in enumerate(layer.get_weights()):
                 file[f"{_OURS}/weights/{layer.name}/{index}"] = weight
-        file[f"{_OURS}/ids"] = np.frombuffer(json.dumps(seen.ids).encode(), np.uint8)
-        file[f"{_OURS}/fingerprints"] = seen.fingerprints
+        _write_training_set(file, training_set)
 
 
-def replace_card(path: Path, card: Card) -> None:
+def require_savable(stock: "keras.Model") -> None:
+    """Refuse, before it trains, a network that its checkpoint would not give back."""
+    try:
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "trial.h5")
+            with _writing(path, _keras_bytes(stock)) as file:
+                file.attrs[_OURS] = ""
+            load_network(path)
+    except Exception as error:  # whatever Keras raises about a layer
+        cause = str(error).replace(str(path), "it").strip().partition("\n")[0]
+        raise GalaxyVoteError(f"This network cannot be saved and loaded again: {cause}") from error
+
+
+def _keras_bytes(stock: "keras.Model") -> bytes:
+    advice = logging.getLogger("absl")  # on each save, Keras recommends its other format
+    level = advice.level
+    advice.setLevel(logging.ERROR)
+    try:
+        with files.naming(Path(tempfile.gettempdir())), tempfile.TemporaryDirectory() as folder:
+            stock.save(Path(folder, "stock.h5"), include_optimizer=False)
+            return Path(folder, "stock.h5").read_bytes()
+    finally:
+        advice.setLevel(level)
+
+
+def _write_training_set(file: h5py.File, training_set: TrainingSet) -> None:
+    file[f"{_OURS}/ids"] = np.frombuffer(json.dumps(training_set.ids).encode(), np.uint8)
+    file[f"{_OURS}/signatures"] = training_set.signatures
+    file[f"{_OURS}/fingerprints"] = training_set.fingerprints
+
+
+def finish(path: Path, card: Card, output_weights: list[np.ndarray]) -> None:
+    """Give a run's checkpoint its final card, and its stock network a calibrated output layer."""
     with _writing(path, path.read_bytes()) as file:
         file.attrs[_OURS] = card.to_json()
+        layer = file["model_weights/output"]
+        for name, weight in zip(layer.attrs["weight_names"], output_weights, strict=True):
+            layer[name][...] = weight
 
 
 def compact(path: Path, target: Path) -> None:
@@ -116,7 +143,7 @@ def _reading(path: Path) -> Iterator[h5py.File]:
     if not h5py.is_hdf5(path):
         raise GalaxyVoteError(f"{path} is not a checkpoint: it is not an HDF5 file. Give a run's .h5.")
     try:
-        with h5py.File(path, locking=False) as file:
+        with path.open("rb") as stream, h5py.File(stream) as file:  # so that no other reader's lock matters
             if _OURS not in file.attrs:
                 kind = "a data file, not a checkpoint"
                 if "model_config" in file.attrs or "keras_version" in file.attrs:
@@ -130,38 +157,38 @@ def _reading(path: Path) -> Iterator[h5py.File]:
 def read_card(path: Path) -> Card:
     with _reading(path) as file:
         stored = json.loads(file.attrs[_OURS])
-        if stored.pop("format") > FORMAT:
+        if (version := stored.pop("format")) > FORMAT:
             raise GalaxyVoteError(f"{path} was written by a newer galaxyvote. Upgrade to read it.")
-        stored["task"], stored["recipe"] = tasks.from_json(stored["task"]), Recipe.from_json(stored["recipe"])
-        stored["framing"] = stored["framing"] and Framing(**stored["framing"])
+        if version == 1:
+            stored = format_1.card(stored)
+        stored["task"] = tasks.from_json(stored["task"])
+        stored["recipe"] = settings.from_json(stored["recipe"])
+        stored["preprocessing"] = Preprocessing.from_json(stored["preprocessing"])
         return Card(**stored)
 
 
-def read_seen(path: Path) -> Seen:
+def read_training_set(path: Path) -> TrainingSet:
     with _reading(path) as file:
-        return Seen(json.loads(file[f"{_OURS}/ids"][()].tobytes()), file[f"{_OURS}/fingerprints"][()])
+        ours = file[_OURS]
+        signatures = ours["signatures"][()] if "signatures" in ours else TrainingSet.of().signatures
+        return TrainingSet(json.loads(ours["ids"][()].tobytes()), signatures, ours["fingerprints"][()])
 
 
-def read_weights(path: Path) -> dict[str, list[np.ndarray]]:
-    """The weights as trained, tied and unfolded, by layer."""
+def read_weights(path: Path) -> Weights:
+    """The weights as trained: tied, unfolded and not calibrated."""
     with _reading(path) as file:
         layers = file[f"{_OURS}/weights"].items()
         return {name: [group[str(index)][()] for index in range(len(group))] for name, group in layers}
 
 
 def load_network(path: Path) -> "keras.Model":
-    """The stock network. A file that names any layer or function beyond those we write is refused."""
+    """The stock network. A file that names anything but Keras's own layers and operations is refused."""
+    with _reading(path) as file, tempfile.TemporaryDirectory() as folder:
+        from galaxyvote.backend import building, keras
+        from galaxyvote.models import graphs
 
-    def check(stored: dict[str, Any]) -> dict[str, Any]:
-        name = stored.get("class_name")
-        divides = name == "function" and stored.get("config") == "divide"
-        allowed = name is None or divides or _STORED_OBJECTS.fullmatch(name)
-        if not allowed or str(stored.get("module") or "keras").split(".")[0] != "keras":
-            raise GalaxyVoteError(f"{path} holds a {name}, which no checkpoint of ours does. It was not loaded.")
-        return stored
-
-    with _reading(path) as file:
-        json.loads(file.attrs["model_config"], object_hook=check)
-        from galaxyvote.backend import h5_format
-
-        return h5_format.load_model_from_hdf5(file, compile=False, safe_mode=True)
+        if part := graphs.unsafe_part(file.attrs["model_config"]):
+            raise GalaxyVoteError(f"{path} holds a {part}, which could run code. It was not loaded.")
+        copy = shutil.copyfile(path, Path(folder, "stock.h5"))  # Keras goes by the suffix, and locks the file
+        with building():
+            return keras.models.load_model(copy, compile=False, safe_mode=True)

@@ -3,14 +3,23 @@
 import glob
 import hashlib
 import os
+import re
+import socket
 import tempfile
+import time
+import tomllib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 import filelock
+import psutil
 
 from galaxyvote.errors import GalaxyVoteError
+
+ABANDONED_AFTER = 24 * 3600  # seconds; the writer of a draft may be on another machine, where it cannot be asked
+_HOST = socket.gethostname().encode().hex()[-16:]
 
 
 @contextmanager
@@ -26,7 +35,7 @@ def naming(path: Path) -> Iterator[None]:
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
     """Yield a hidden path beside `path`, which takes its place if the block ends without an error."""
-    draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}.draft")
+    draft = path.with_name(f".{path.name}.{_HOST}-{os.getpid()}-{os.urandom(4).hex()}.draft")
     with naming(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
@@ -50,12 +59,24 @@ def remove_drafts(path: Path) -> None:
         draft.unlink()
 
 
+def remove_abandoned_drafts(folder: Path) -> None:
+    """Delete the drafts in `folder` whose writers were killed."""
+    for draft in folder.glob(".*.draft"):
+        if writer := re.fullmatch(r"\..+\.(?:(\w*)-(\d+)-)?[0-9a-f]{8}\.draft", draft.name):
+            host, process = writer.groups()
+            with suppress(OSError):  # it was finished meanwhile, or is another user's
+                dead = host == _HOST and not psutil.pid_exists(int(process))
+                if dead or time.time() - draft.stat().st_mtime > ABANDONED_AFTER:
+                    draft.unlink()
+
+
 def require_writable(folder: Path) -> None:
-    """Make `folder`, and fail now rather than after the work if it takes no data."""
+    """Make `folder`, clear it of abandoned drafts, and fail now rather than after the work if it takes no data."""
     with naming(folder):
         folder.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryFile(dir=folder, buffering=0) as probe:
             probe.write(bytes(4096))
+    remove_abandoned_drafts(folder)
 
 
 @contextmanager
@@ -68,6 +89,13 @@ def locked(folder: Path, refusal: str, wait: bool = False) -> Iterator[None]:
         raise GalaxyVoteError(refusal) from None
     with lock:
         yield
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text("utf-8-sig"))
+    except (OSError, ValueError) as error:
+        raise GalaxyVoteError(f"{path} cannot be read as TOML in UTF-8: {error}.") from None
 
 
 def sha256(path: Path) -> str:

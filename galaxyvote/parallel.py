@@ -16,7 +16,11 @@ def cores() -> int:
 
 
 def ahead(work: Callable[[Item], Result], items: Iterable[Item]) -> Generator[Result, None, None]:
-    """`map(work, items)` on all cores: in order, and only a few results ahead of the reader."""
+    """`map(work, items)` on all cores: in order, and only a few results ahead of the reader.
+
+    Import Keras and scikit-learn before this starts or after it has ended. They change the environment, and a
+    thread that reads it at that moment, as libjpeg does, can crash.
+    """
     workers = cores()
     with ThreadPoolExecutor(workers) as pool:
         pending: deque[Future[Result]] = deque()

@@ -37,6 +37,15 @@ def votes(shared):
 
 
 @pytest.fixture(scope="session")
+def unseen(shared):
+    """120 others, under the ids from 8000000, on which no fixture trains."""
+    with FileLock(shared / "unseen.lock"):
+        if not (shared / "unseen").exists():
+            simulate.write_sample(shared / "unseen", 120, side=64, seed=1, first_id=8_000_000)
+    return shared / "unseen"
+
+
+@pytest.fixture(scope="session")
 def classes(shared, votes):
     """The same galaxies in train/ and test/, in a folder for each class."""
     with FileLock(shared / "classes.lock"):
@@ -94,7 +103,8 @@ def real():
 @pytest.fixture
 def command(capfd, monkeypatch):
     """command("predict", ...) runs in this process, and gives the exit status, the output and the messages."""
-    monkeypatch.setattr("signal.signal", lambda *_: None)
+    for process_wide in ("signal.signal", "gc.freeze", "gc.set_threshold"):
+        monkeypatch.setattr(process_wide, lambda *_: None)
 
     def run(*arguments):
         capfd.readouterr()

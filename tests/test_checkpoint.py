@@ -33,9 +33,7 @@ def test_every_checkpoint_works_without_galaxyvote_and_agrees_with_predict(train
     subprocess.run([sys.executable, "-c", CONTRACT, tmp_path, *paths], check=True, cwd=tmp_path)
     for number, path in enumerate(paths[:-1]):
         ours = galaxyvote.load(path).predict(tmp_path / "a.jpg", views=1).select_dtypes("number")
-        np.testing.assert_allclose(
-            np.load(tmp_path / f"{number}.npy"), ours, atol=5e-3
-        )  # jpegs are decoded at a reduced size
+        np.testing.assert_allclose(np.load(tmp_path / f"{number}.npy"), ours, atol=5e-3)
     assert np.load(tmp_path / "4.npy").shape == (1, 37)
 
 

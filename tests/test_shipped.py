@@ -7,9 +7,10 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from galaxyvote import checkpoint
-from galaxyvote.data import dataset, framing, pictures
-from galaxyvote.tasks import GALAXY_ZOO, scores
+from galaxyvote import checkpoint, labels
+from galaxyvote.images import framing, geometry
+from galaxyvote.tasks import scores
+from galaxyvote.tasks.votes import GALAXY_ZOO
 
 
 @pytest.fixture(scope="module")
@@ -61,14 +62,14 @@ def test_other_formats_give_the_jpegs_answer(shipped, jpegs, tmp_path):
 
 
 def test_other_framing_costs_it_little(shipped, real):
-    found = dataset.find(real / "galaxy-zoo-test").take(np.arange(300))
+    found = labels.find(real / "galaxy-zoo-test").take(np.arange(300))
     whole = rgb(cutout.origin for cutout in found.cutouts)
 
     def error(change):
         return scores.rmse(found.targets, votes_of(shipped.predict(list(map(change, whole)), views=1)))
 
     untouched = error(lambda picture: picture)
-    assert error(lambda picture: pictures.central_square(picture, 254)) < untouched + 0.01
+    assert error(lambda picture: geometry.central_square(picture, 254)) < untouched + 0.01
     assert error(lambda picture: framing.zoomed(picture, 1 / 1.6, 424)) < untouched + 0.01
 
 

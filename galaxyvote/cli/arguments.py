@@ -1,27 +1,40 @@
 """Every command's options. One that is not given is left out, so that each default stands once, where it is used."""
 
-from argparse import SUPPRESS, ArgumentParser, RawDescriptionHelpFormatter
+from argparse import SUPPRESS, Action, ArgumentParser, Namespace, RawDescriptionHelpFormatter
 from functools import partial
 from pathlib import Path
-from typing import Any, NoReturn, get_args
+from typing import TYPE_CHECKING, Any, NoReturn, get_args
 
-from galaxyvote import experiments
-from galaxyvote.recipe import Head, Recipe
-from galaxyvote.recipes import RECIPES
+from galaxyvote import experiments, scripts
 
-SOURCES = "pictures, folders, zips, HDF5 or Parquet files, or a table with a column of paths"
-TABLE = "the table to write: .csv, .parquet or .fits"
+if TYPE_CHECKING:
+    from galaxyvote.recipe import Recipe
+
+SOURCES = "pictures, folders, zips or tars, HDF5, Parquet or .npy files, or a table with a column of paths"
+TABLE = "the table to write: .csv, .parquet, .fits, .ecsv or .vot"
+
+
+class _Once(Action):
+    """Stores an option's value. argparse's own lets a second replace the first without a word."""
+
+    def __call__(self, parser: ArgumentParser, given: Namespace, value: Any, option: str | None = None) -> None:
+        if option and getattr(given, self.dest, value) != value:
+            parser.error(f"{option} is given twice")
+        setattr(given, self.dest, value)
 
 
 class Parser(ArgumentParser):
     def __init__(self, **options: Any) -> None:
         super().__init__(**{"formatter_class": RawDescriptionHelpFormatter, "allow_abbrev": False, **options})
 
+        self.register("action", None, _Once)
+
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"{self.prog}: {message}. See `{self.prog} --help`.\n")
 
 
-def command_line() -> Parser:
+def command_line(presets: "dict[str, Recipe] | None" = None) -> Parser:
+    """`presets` are those of the script that `train` names, if it is the command."""
     parser = Parser(prog="galaxyvote", description="Predict how Galaxy Zoo's volunteers would describe a galaxy.")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
@@ -44,8 +57,10 @@ def command_line() -> Parser:
     evaluate.add_argument("--by", metavar="COLUMN", help="also score by a column, or by the measured radius_px")
 
     recipes = command("train", "Train a network from scratch.").add_subparsers(dest="recipe", required=True)
-    for name, presets in RECIPES.items():
-        add_training(command(name, f"As train_{name}.py.", recipes), presets)
+    for name in scripts.NAMES:
+        train = command(name, f"As train_{name}.py.", recipes)
+        if presets:
+            add_training(train, presets)
 
     finetune = command("finetune", "Teach a trained model your own labels.")
     finetune.add_argument("--data", type=Path, required=True, help=SOURCES)
@@ -54,7 +69,7 @@ def command_line() -> Parser:
     finetune.add_argument(
         "--folds", type=int, metavar="N", help="cross-validate (default: 3 to 5, for up to 1,000 galaxies)"
     )
-    _add_run(finetune, None)
+    _add_run(finetune, None, epochs="(default: 20, and fewer for over 1,000 galaxies)")
 
     experiment = command("experiment", "Train a set of variations over several seeds, and compare them.")
     experiment.add_argument("name", metavar="NAME", help=f"{', '.join(experiments.NAMES)}, or your own FILE.toml")
@@ -63,10 +78,12 @@ def command_line() -> Parser:
     _add_scale(experiment, None)
     _add_run(experiment, None, single=False)
 
-    embed = command("embed", "Write each galaxy's features, or find the galaxies most like one.")
+    embed = command("embed", "Write each galaxy's features, or find the galaxies most like some.")
     _add_model_use(embed)
     _add_table_output(embed)
-    embed.add_argument("--like", metavar="ID", help="list the galaxies most like this one")
+    embed.add_argument(
+        "--like", metavar="ID", action="append", help="list the galaxies most like this one; repeat for several"
+    )
     embed.add_argument("--count", type=int, metavar="N", help="how many to list (default: 10)")
 
     merge = command("merge", "Check the tables of `predict --shard`, and join them.")
@@ -80,8 +97,8 @@ def command_line() -> Parser:
     )
     report.add_argument("-o", "--output", type=Path, metavar="FILE", help="(default: report.html)")
     report.add_argument("--images", type=Path, nargs="+", help="the galaxies, for a table's galleries and scores")
-    report.add_argument("--model", type=Path, metavar="CKPT", help="the model behind a table of your own questions")
-    report.add_argument("--bands", help="the order of a FITS cube's planes")
+    report.add_argument("--model", type=Path, metavar="CKPT", help="the model behind a table (default: looked for)")
+    _add_reading(report)
     _add_labels(report)
 
     download = command("download", "Fetch a data set.")
@@ -91,26 +108,30 @@ def command_line() -> Parser:
     return parser
 
 
-def add_training(parser: Parser, presets: dict[str, Recipe]) -> None:
+def add_training(parser: Parser, presets: "dict[str, Recipe]") -> None:
+    from galaxyvote.recipe import Head
+
     recipe = presets["default"]
     if len(presets) > 1:
         parser.add_argument("--preset", choices=list(presets))
     add = _add_scale(parser, recipe).add_argument
-    if recipe.depth:
-        add("--depth", type=int, metavar="N", help=f"its layers, or blocks in a stage (default: {recipe.depth})")
-    if recipe.task != "classes":
-        add("--head", choices=get_args(Head), help=f"(default: {recipe.head})")
-    if recipe.architecture == "convnet":
+    settings = recipe.network.values()
+    if "depth" in settings:
+        add("--depth", type=int, metavar="N", help=f"its layers, or blocks in a stage {_default(recipe, 'depth')}")
+    add("--head", choices=get_args(Head), help=f"(default: {recipe.head})")
+    if "batch_norm" in settings:
         add("--no-batch-norm", dest="batch_norm", action="store_false", help="leave out batch normalisation")
+    if "dropout_at" in settings:
         add("--dropout-at", choices=["blocks", "dense"], help="after each block (the default), or the dense layer")
     _add_run(parser, recipe)
 
 
-def _default(recipe: Recipe | None, name: str) -> str:
-    return f"(default: {getattr(recipe, name):.3g})" if recipe else ""
+def _default(recipe: "Recipe | None", name: str) -> str:
+    values = recipe.values() | recipe.network.values() if recipe else {}
+    return f"(default: {values[name]:.3g})" if name in values else ""
 
 
-def _add_scale(parser: Parser, recipe: Recipe | None) -> Any:
+def _add_scale(parser: Parser, recipe: "Recipe | None") -> Any:
     parser.add_argument("--data", type=Path, help=f"{SOURCES} (default: data/)")
     network = parser.add_argument_group("network")
     network.add_argument("--size", type=int, metavar="PX", help=f"the side that it sees {_default(recipe, 'size')}")
@@ -118,12 +139,12 @@ def _add_scale(parser: Parser, recipe: Recipe | None) -> Any:
     return network
 
 
-def _add_run(parser: Parser, recipe: Recipe | None, single: bool = True) -> None:
+def _add_run(parser: Parser, recipe: "Recipe | None", single: bool = True, epochs: str = "") -> None:
     default = partial(_default, recipe)
     _add_labels(parser)
     add = parser.add_argument_group("training").add_argument
     add("--crop", type=float, metavar="FRACTION", help=f"the share of the cutout's side to use {default('crop')}")
-    add("--epochs", type=int, metavar="N", help=default("epochs"))
+    add("--epochs", type=int, metavar="N", help=epochs or default("epochs"))
     add("--batch-size", type=int, metavar="N", help="in all, over any number of GPUs")
     add("--learning-rate", type=float, metavar="RATE", help=default("learning_rate"))
     add("--weight-decay", type=float, metavar="RATE", help=default("weight_decay"))
@@ -159,10 +180,12 @@ def _add_labels(parser: Parser) -> None:
         "--labels",
         type=Path,
         metavar="FILE",
-        help="a CSV, Parquet or FITS table (default: found with the pictures)",
+        help="a table of labels (default: found with the pictures)",
     )
-    add("--label-column", metavar="COLUMN", help="its column of classes")
-    add("--tree", type=Path, metavar="TOML", help="your own vote tree")
+    add("--label-column", metavar="COLUMN", help="its column of classes; or folder1, folder2... for a level of folders")
+    add("--tree", type=Path, metavar="TOML", help="your own vote tree, or gz2")
+    add("--task", metavar="KIND", help="votes or classes, where the labels could be either")
+    add("--skip-missing", action="store_true", help="leave out the labels that have no picture")
 
 
 def _add_model_use(parser: Parser) -> None:
@@ -199,6 +222,12 @@ def _add_tolerance(parser: Parser) -> None:
     parser.add_argument("--max-failed", type=int, metavar="N", help="exit with 3 if more get no answer (default: 0)")
 
 
-def _add_common(parser: Parser) -> None:
+def _add_reading(parser: Parser) -> None:
+    parser.add_argument("--id-column", metavar="COLUMN", help="the ids in the label table, or else in the source")
+    parser.add_argument("--path-column", metavar="COLUMN", help="a catalogue's paths (default: those that exist)")
     parser.add_argument("--bands", help="the order of a FITS cube's planes, such as grz (default: from its header)")
+
+
+def _add_common(parser: Parser) -> None:
+    _add_reading(parser)
     parser.add_argument("--device", choices=["auto", "cpu"], help="(default: auto, every GPU that the job has)")

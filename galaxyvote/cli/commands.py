@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from galaxyvote import api
-from galaxyvote.data import dataset
-from galaxyvote.data import output as tables
-from galaxyvote.errors import GalaxyVoteError, some
+from galaxyvote import api, tables
+from galaxyvote.datasets import kaggle
+from galaxyvote.errors import GalaxyVoteError, abbreviate
+from galaxyvote.inference import outputs, stream
 from galaxyvote.inference import shards as sharding
-from galaxyvote.inference import stream
 from galaxyvote.inference.job import Form
 from galaxyvote.progress import note
+from galaxyvote.tables import writing
 
 SOME_FAILED = 3
 
@@ -52,26 +52,21 @@ def _tabulate(
     shard: str | None = None,
     max_failed: int = 0,
     count: int | None = None,
-    **looking: Any,
+    **options: Any,
 ) -> int:
     if (shard and not output) or count is not None:
         raise GalaxyVoteError("--shard needs -o FILE." if shard else "--count needs --like ID.")
     if output:
-        _require_new(output, images)
+        writing.require_format(output)
+    as_written = output is None or output.suffix.lower() == ".csv"
     part = sharding.Shard.parse(shard) if shard else None
-    job = api.load(*model, device=device).job(images, form, **looking)
+    job = api.load(*model, device=device).job(images, form, as_written=as_written, **options)
     outcome = stream.write(job, output, part) if output else stream.show(job, sys.stdout.buffer)
     if output:
         note(f"Wrote {outcome.galaxies:,} galaxies to {output}.")
     if outcome.reframed:
         note(f"{outcome.reframed:,} were rescaled toward the trained size; --save-inputs shows how.")
     return _status(outcome.failed, max_failed, outcome.examples)
-
-
-def _require_new(output: Path, inputs: list[Path]) -> None:
-    tables.require_format(output)
-    if output.exists() and any(path.exists() and output.samefile(path) for path in inputs):
-        raise GalaxyVoteError(f"{output} is also an input. Give the output another name.")
 
 
 def _similar(
@@ -84,12 +79,12 @@ def _similar(
     if {"shard", "max_failed"} & set(given):
         raise GalaxyVoteError("--like compares all the galaxies at once, without --shard or --max-failed.")
     if output:
-        _require_new(output, images)
+        outputs.require_replaceable(output, images)
     table = api.load(*model, device=device).similar(images, **given)
     if output:
         tables.write(output, table)
     else:
-        tables.write_csv(sys.stdout.buffer, [table])
+        writing.write_csv(sys.stdout.buffer, [writing.from_pandas(table)])
     return 0
 
 
@@ -103,7 +98,7 @@ def evaluate(images: list[Path], model: Sequence[Path] = (), device: str = "auto
     evaluation = api.load(*model, device=device).evaluate(images, **given)
     print(evaluation)
     if evaluation.problems:
-        note(f"Left out {len(evaluation.problems):,}: {some(evaluation.problems)}.")
+        note(f"Left out {len(evaluation.problems):,}: {abbreviate(evaluation.problems)}.")
     return SOME_FAILED if evaluation.problems else 0
 
 
@@ -113,28 +108,21 @@ def merge(shards: list[Path], output: Path, max_failed: int = 0) -> int:
     return _status(failed, max_failed)
 
 
-def report(
-    subjects: list[Path],
-    output: Path = Path("report.html"),
-    images: list[Path] | None = None,
-    model: Path | None = None,
-    bands: str | None = None,
-    **labelling: Any,
-) -> int:
+def report(subjects: list[Path], output: Path = Path("report.html"), **options: Any) -> int:
     from galaxyvote.report import page, subject
 
     if output.suffix.lower() not in (".html", ".htm"):
         raise GalaxyVoteError(f"The report is a web page; name a file that ends in .html, not {output}.")
-    page.write(output, [subject.read(it, images, dataset.Labelling(**labelling), model, bands) for it in subjects])
+    page.write(output, subject.read(subjects, subject.ReportOptions(**options)))
     print(output)
     return 0
 
 
 def download(name: str, data: Path = Path("data"), mirror: str | None = None) -> int:
-    from galaxyvote.data.download import DATA_SETS, fetch
+    from galaxyvote.datasets.download import DATA_SETS, fetch
 
     if name == "kaggle":
-        print(f"Kaggle needs your login. Run this, and leave the zip as it is:\n{dataset.KAGGLE_COMMAND} -p {data}")
+        print(f"Kaggle needs your login. Run this, and leave the zip as it is:\n{kaggle.COMMAND} -p {data}")
         return 0
     for remote in DATA_SETS[name]:
         print(fetch(remote, data, mirror))

@@ -4,9 +4,9 @@ import sys
 from pathlib import Path
 
 import galaxyvote
-from galaxyvote.data import dataset, sources, tables
+from galaxyvote import labels, sources, tables
 from galaxyvote.demo import simulate
-from galaxyvote.inference.ensemble import Looking
+from galaxyvote.inference.ensemble import PredictOptions
 from galaxyvote.inference.job import Job
 
 LIMIT = 7000  # galaxies, so that the demo stays short on Kaggle's full set
@@ -18,7 +18,7 @@ def main() -> None:
     data, kind = Path("data"), "galaxies"
     try:
         result = galaxyvote.train(preset="quick", data=data, limit=LIMIT)
-    except dataset.NoGalaxies as reason:
+    except labels.NoLabels as reason:
         data, kind = Path("logs/simulated-galaxies"), "SIMULATED galaxies"
         print(
             f"{reason}\nDrawing {SIMULATED:,} {kind} instead. Their scores say nothing about real ones.",
@@ -27,9 +27,9 @@ def main() -> None:
         simulate.write_sample(data, SIMULATED)
         result = galaxyvote.train(preset="quick", data=data, name="demo-simulated")
 
-    unseen = tables.read(result.logs / "validation_ids.csv").ids()[:8]
-    source = sources.Source([cutout for cutout in sources.find(data).cutouts if cutout.id in unseen])
-    table = Job(galaxyvote.load(result.checkpoint).ensemble, source, Looking(), "catalogue").whole_table()
+    unseen = tables.read(result.logs / "validation_ids.csv").ids("GalaxyID")[:8]
+    source = sources.Source(str(data), cutouts=[cutout for cutout in sources.find(data).cutouts if cutout.id in unseen])
+    table = Job(galaxyvote.load(result.checkpoint).ensemble, source, PredictOptions(), "catalogue").whole_table()
     print(f"{result}\n\nPredictions for {kind} that were held out:")
     print(table.filter(SHOWN).to_string(index=False, float_format="%.2f"))
 

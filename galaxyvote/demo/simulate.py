@@ -6,9 +6,8 @@ import cv2
 import numpy as np
 import pandas as pd
 
-from galaxyvote import files
-from galaxyvote.data import output
-from galaxyvote.tasks import GALAXY_ZOO
+from galaxyvote import files, tables
+from galaxyvote.tasks.votes import GALAXY_ZOO
 
 FIRST_ID = 9_000_000  # above any of Kaggle's
 
@@ -57,12 +56,12 @@ def galaxy(rng: np.random.Generator, side: int) -> tuple[np.ndarray, np.ndarray]
     return picture.clip(0, 255).astype(np.uint8), np.concatenate([votes[it.name] for it in GALAXY_ZOO.questions])
 
 
-def write_sample(folder: Path, count: int, side: int = 128, seed: int = 0) -> None:
+def write_sample(folder: Path, count: int, side: int = 128, seed: int = 0, first_id: int = FIRST_ID) -> None:
     """Write jpegs and their table, laid out as Kaggle's are."""
-    rng, ids, fractions = np.random.default_rng(seed), range(FIRST_ID, FIRST_ID + count), []
+    rng, ids, fractions = np.random.default_rng(seed), range(first_id, first_id + count), []
     for name in ids:
         picture, votes = galaxy(rng, side)
         files.write(folder / "images" / f"{name}.jpg", cv2.imencode(".jpg", picture[..., ::-1])[1].tobytes())
         fractions.append(votes)
     table = pd.DataFrame(GALAXY_ZOO.scale(np.array(fractions, np.float32)), ids, GALAXY_ZOO.columns)
-    output.write(folder / "solutions.csv", table.reset_index(names="GalaxyID"))
+    tables.write(folder / "solutions.csv", table.astype(float).round(7).reset_index(names="GalaxyID"))

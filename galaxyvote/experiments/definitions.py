@@ -1,10 +1,10 @@
 """Finding an experiment by its name, or reading one from a file."""
 
 import os
-import tomllib
 from pathlib import Path
 from typing import Any
 
+from galaxyvote import files
 from galaxyvote.errors import GalaxyVoteError
 from galaxyvote.experiments import FILES, NAMES, mistakes
 from galaxyvote.experiments.variation import Experiment, Variation
@@ -17,10 +17,7 @@ def find(name: str | os.PathLike[str]) -> Experiment:
     path = FILES.get(str(name), Path(name))
     if not path.is_file():
         raise GalaxyVoteError(f"There is no experiment {name}; choose from {', '.join(NAMES)}, or name a TOML file.")
-    try:
-        shared = _settings(tomllib.loads(path.read_text("utf-8-sig")))
-    except ValueError as error:
-        raise GalaxyVoteError(f"{path} is not TOML in UTF-8: {error}.") from None
+    shared = _settings(files.read_toml(path))
     question, listed = str(shared.pop("question", path.stem)), shared.pop("variations", None)
     if not (isinstance(listed, dict) and listed and all(isinstance(it, dict) for it in listed.values())):
         raise GalaxyVoteError(f"{path} needs [variations], each a line such as `wide = {{ width = 32 }}`.")

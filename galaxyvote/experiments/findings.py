@@ -7,8 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from galaxyvote import files
-from galaxyvote.data import output
+from galaxyvote import files, tables
 from galaxyvote.errors import GalaxyVoteError
 from galaxyvote.experiments.trials import Outcome
 from galaxyvote.experiments.variation import Experiment
@@ -38,14 +37,14 @@ class Findings:
 
 
 def write(experiment: Experiment, outcomes: list[Outcome], folder: Path) -> Findings:
-    from galaxyvote.report import plots  # matplotlib is slow to import
+    from galaxyvote import plots  # matplotlib is slow to import
 
     if not any(it.figures for it in outcomes):
         raise GalaxyVoteError(f"Every run of {experiment.name} diverged. Try a lower --learning-rate.")
     table = tabulate(outcomes)
     runs = [(it.variation, it.seed, str(it.logs or ""), it.problem) for it in outcomes]
-    output.write(folder / "runs.csv", pd.DataFrame(runs, columns=["variation", "seed", "logs", "problem"]))
-    output.write(folder / "results.csv", table)
+    tables.write(folder / "runs.csv", pd.DataFrame(runs, columns=["variation", "seed", "logs", "problem"]))
+    tables.write(folder / "results.csv", table)
     seeds = [column for column in table if column.startswith("seed_")]
     files.write(folder / "results.png", plots.png(plots.spread(experiment.question, table, seeds)))
     return Findings(experiment.question, table, folder)

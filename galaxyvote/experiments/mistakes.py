@@ -5,24 +5,25 @@ from dataclasses import replace
 import numpy as np
 
 from galaxyvote.experiments.variation import Experiment, Figures, Variation
-from galaxyvote.tasks import Classes, scores
-from galaxyvote.training.material import Material
+from galaxyvote.tasks import scores
+from galaxyvote.tasks.classes import Classes
+from galaxyvote.training.data import TrainingData
 from galaxyvote.training.run import Result, Run
 
 
-def _largest_answer(material: Material) -> Material:
+def _largest_answer(data: TrainingData) -> TrainingData:
     """Each galaxy's class is the largest of its scaled fractions, whichever question that answers."""
-    votes = material.dataset
+    votes = data.dataset
     one_hot = np.eye(votes.targets.shape[1], dtype=np.float32)[np.nanargmax(votes.targets, axis=1)]
-    return replace(material, dataset=replace(votes, task=Classes(votes.task.columns), targets=one_hot))
+    return replace(data, dataset=replace(votes, task=Classes(votes.task.columns), targets=one_hot))
 
 
-def _argmax_accuracy(result: Result, material: Material) -> Figures:
-    classified, split = _largest_answer(material), material.split
+def _argmax_accuracy(result: Result, data: TrainingData) -> Figures:
+    classified, split = _largest_answer(data), data.split
     task, targets = classified.dataset.task, classified.dataset.targets[split.validation]
     _, predictions, _ = Run.at(result.logs).scored("validation")
-    commonest = scores.score(task, targets, classified.examples(split.train).prior())
-    return Figures({"validation accuracy": scores.score(task, targets, predictions)}, commonest)
+    commonest = task.score(targets, classified.examples(split.train).prior())
+    return Figures({"validation accuracy": task.score(targets, predictions)}, commonest)
 
 
 ARGMAX = Experiment(
@@ -38,23 +39,23 @@ ARGMAX = Experiment(
 )
 
 
-def _truncated(material: Material) -> Material:
-    return replace(material, dataset=replace(material.dataset, targets=np.trunc(material.dataset.targets)))
+def _truncated(data: TrainingData) -> TrainingData:
+    return replace(data, dataset=replace(data.dataset, targets=np.trunc(data.dataset.targets)))
 
 
-def _leaked(material: Material) -> Material:
+def _leaked(data: TrainingData) -> TrainingData:
     """Validate on as many of the training galaxies. The true validation galaxies are scored once, as a test."""
-    split = material.split
+    split = data.split
     drawn = np.sort(np.random.default_rng(0).permutation(split.train)[: len(split.validation)])
-    return replace(material, split=replace(split, validation=drawn, test=split.validation))
+    return replace(data, split=replace(split, validation=drawn, test=split.validation))
 
 
-def _reported_and_true(result: Result, material: Material) -> Figures:
-    run, rows = Run.at(result.logs), material.split.validation
+def _reported_and_true(result: Result, data: TrainingData) -> Figures:
+    run, rows = Run.at(result.logs), data.split.validation
     ids, predictions, _ = run.scored("validation")
-    if ids != material.ids(rows):
+    if ids != data.ids(rows):
         _, predictions, _ = run.scored("test")
-    targets, mean = material.dataset.targets[rows], material.examples(material.split.train).prior()
+    targets, mean = data.dataset.targets[rows], data.examples(data.split.train).prior()
     values = {"true RMSE": scores.rmse(targets, predictions), "reported RMSE": result.scores["validation"]}
     return Figures(values, scores.rmse(targets, mean))
 

@@ -4,8 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from galaxyvote.tasks import Classes, scores
-from galaxyvote.training.material import Material
+from galaxyvote.training.data import TrainingData
 from galaxyvote.training.run import Result
 
 
@@ -15,11 +14,11 @@ class Figures:
     baseline: float  # what the best answer without a picture scores
 
 
-def held_out_score(result: Result, material: Material) -> Figures:
+def held_out_score(result: Result, data: TrainingData) -> Figures:
     """On the test galaxies if the data has some, and otherwise on the validation galaxies."""
-    task, part = material.dataset.task, "test" if "test" in result.scores else "validation"
-    values = {f"{part} {scores.metric(task)}": result.scores[part]}
-    if isinstance(task, Classes):
+    task, part = data.dataset.task, "test" if "test" in result.scores else "validation"
+    values = {f"{part} {task.metric}": result.scores[part]}
+    if task.reports_one_view:
         values[f"{part} accuracy without D4 averaging"] = result.scores[f"{part}_one_view"]
     return Figures(values, result.scores[f"{part}_baseline"])
 
@@ -28,7 +27,7 @@ def held_out_score(result: Result, material: Material) -> Figures:
 class Variation:
     name: str
     settings: dict[str, Any]  # those of `galaxyvote.train`. The command's options do not replace them
-    distort: Callable[[Material], Material] | None = None  # what the run gets in place of the true material
+    distort: Callable[[TrainingData], TrainingData] | None = None  # what the run gets in place of the true data
 
 
 @dataclass(frozen=True)
@@ -37,4 +36,4 @@ class Experiment:
     question: str
     settings: dict[str, Any]  # what the variations share. The command's options replace them
     variations: list[Variation]  # the others are compared with the first
-    measure: Callable[[Result, Material], Figures] = held_out_score  # it gets the true material
+    measure: Callable[[Result, TrainingData], Figures] = held_out_score  # it gets the true data

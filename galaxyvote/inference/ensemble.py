@@ -1,7 +1,8 @@
 """One or more checkpoints, answering together."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Generator, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
@@ -10,20 +11,23 @@ from urllib.parse import quote
 import cv2
 import numpy as np
 
-from galaxyvote import checkpoint, files
-from galaxyvote.data import loading, pictures
-from galaxyvote.data.sources import Cutout
+from galaxyvote import checkpoint, filenames, files
 from galaxyvote.errors import GalaxyVoteError
+from galaxyvote.images.geometry import central_square
+from galaxyvote.images.preprocessing import Preprocessing
 from galaxyvote.inference import views
-from galaxyvote.settings import check_types
-from galaxyvote.tasks import Classes
+from galaxyvote.recipe.settings import Settings
+from galaxyvote.sources import Cutout
+from galaxyvote.sources.batches import Batch, batch_size, batches
 
 if TYPE_CHECKING:
-    from galaxyvote.inference.network import Network
+    from galaxyvote.inference.predictor import Predictor
+
+Watcher = Callable[[Batch], object]  # is shown each batch that one member sees, with its signatures
 
 
 @dataclass(frozen=True)
-class Looking:
+class PredictOptions(Settings):
     """How a cutout is shown to the networks."""
 
     views: int | None = None
@@ -31,8 +35,10 @@ class Looking:
     bands: str | None = None
     save_inputs: Path | None = None  # a folder for pictures of what the first network saw
 
-    def __post_init__(self) -> None:
-        check_types(self)
+    def preprocessing(self, card: checkpoint.Card) -> Preprocessing:
+        """The checkpoint's own, with what the user has changed."""
+        stored = card.preprocessing.with_bands(self.bands)
+        return stored if self.framing == "auto" else replace(stored, framing=None)
 
 
 @dataclass(frozen=True)
@@ -43,11 +49,10 @@ class Answers:
     problems: np.ndarray  # (n,) object: "" or the reason
     radii: np.ndarray  # (n,) the radius that framing used, in the cutout's pixels
     zooms: np.ndarray
-    fingerprints: np.ndarray  # (n,) uint64, as in training
 
     @staticmethod
     def joined(parts: Sequence["Answers"]) -> "Answers":
-        return Answers(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
+        return Answers(**{name: np.concatenate([vars(part)[name] for part in parts]) for name in vars(parts[0])})
 
 
 class Ensemble:
@@ -56,19 +61,19 @@ class Ensemble:
         self.cards = [checkpoint.read_card(path) for path in paths]
         self.task = self.cards[0].task
         for path, card in zip(paths, self.cards, strict=True):
-            same_classes = isinstance(card.task, Classes) and set(card.task.columns) == set(self.task.columns)
-            if card.task != self.task and not same_classes:
+            if not self.task.answers_like(card.task):
                 raise GalaxyVoteError(f"{path} and {paths[0]} answer different questions, so they cannot be averaged.")
         self.sha256 = "+".join(map(files.sha256, paths))
 
     @cached_property
-    def networks(self) -> list["Network"]:
+    def predictors(self) -> list["Predictor"]:
         from galaxyvote.backend import choose_device  # Keras is slow to import, so it waits for the checks
-        from galaxyvote.inference.network import Network
+        from galaxyvote.inference.predictor import Predictor
 
         choose_device(self.device)
-        stock = map(checkpoint.load_network, self.paths)
-        return [Network(model, card.recipe) for model, card in zip(stock, self.cards, strict=True)]
+        return [
+            Predictor(checkpoint.load_network(path), card) for path, card in zip(self.paths, self.cards, strict=True)
+        ]
 
     @property
     def interval_widths(self) -> list[float] | None:
@@ -76,46 +81,51 @@ class Ensemble:
         widths = [card.interval_widths for card in self.cards if card.interval_widths]
         return np.mean(widths, axis=0).tolist() if len(widths) == len(self.cards) else None
 
-    def describe(self, looking: Looking) -> str:
-        counts = "+".join(str(len(views.warps(card.recipe, looking.views))) for card in self.cards)
-        return f"views={counts} framing={looking.framing}" + (f" bands={looking.bands}" if looking.bands else "")
+    def describe(self, options: PredictOptions) -> str:
+        counts = "+".join(str(len(views.warps(card.recipe, options.views))) for card in self.cards)
+        return f"views={counts} framing={options.framing}" + (f" bands={options.bands}" if options.bands else "")
 
     def answer(
         self,
         cutouts: Sequence[Cutout],
-        looking: Looking,
+        options: PredictOptions,
         radii: np.ndarray | None = None,
         features: bool = False,
-    ) -> Iterator[Answers]:
+        watchers: Sequence[Watcher] = (),
+    ) -> Generator[Answers, None, None]:
         """The cutouts' answers in order, a batch at a time. `radii` are known ones, in pixels."""
-        readings = [
-            loading.Reading(card.recipe.side, looking.bands, card.framing if looking.framing == "auto" else None)
-            for card in self.cards
-        ]
-        size = min(reading.batch_size for reading in readings)
-        streams = {reading: loading.batches(cutouts, reading, radii, size) for reading in readings}
-        for start in range(0, len(cutouts), size):
-            loaded = {reading: next(stream) for reading, stream in streams.items()}
-            first = loaded[readings[0]]
-            each = [
-                network.predict(loaded[reading].pixels, looking.views, features)
-                for network, reading in zip(self.networks, readings, strict=True)
-            ]
-            values = np.hstack(each) if features else np.mean(list(map(self._ordered, each, self.cards)), axis=0)
-            problems = np.full(len(values), "", object)
-            for batch in loaded.values():
-                for row, problem in batch.problems.items():
-                    values[row], problems[row] = np.nan, str(problem)
-            if looking.save_inputs:
-                self._save_inputs(looking.save_inputs, cutouts[start : start + size], first)
-            yield Answers(values, problems, first.radii, first.zooms, first.fingerprints)
+        predictors = self.predictors  # before any thread decodes: importing Keras changes the environment
+        wanted = [options.preprocessing(card) for card in self.cards]
+        size = min(map(batch_size, wanted))
+        with ExitStack() as threads:
+            streams = {
+                it: threads.enter_context(closing(batches(cutouts, it, radii, size, bool(watchers)))) for it in wanted
+            }
+            for start in range(0, len(cutouts), size):
+                decoded = {preprocessing: next(stream) for preprocessing, stream in streams.items()}
+                shown = [decoded[preprocessing] for preprocessing in wanted]
+                for watch, batch in zip(watchers, shown, strict=False):
+                    watch(batch)
+                if options.save_inputs:
+                    self._save_inputs(options.save_inputs, cutouts[start : start + size], shown[0])
+                each = [
+                    it.predict(batch.pixels, options.views, features)
+                    for it, batch in zip(predictors, shown, strict=True)
+                ]
+                values = np.hstack(each) if features else np.mean(list(map(self._ordered, each, self.cards)), axis=0)
+                problems = np.full(len(values), "", object)
+                for batch in shown:
+                    for row, problem in batch.problems.items():
+                        values[row], problems[row] = np.nan, str(problem)
+                yield Answers(values, problems, shown[0].radii, shown[0].zooms)
 
     def _ordered(self, values: np.ndarray, card: checkpoint.Card) -> np.ndarray:
         return values[:, [card.task.columns.index(column) for column in self.task.columns]]
 
-    def _save_inputs(self, folder: Path, cutouts: Sequence[Cutout], batch: loading.Batch) -> None:
+    def _save_inputs(self, folder: Path, cutouts: Sequence[Cutout], batch: Batch) -> None:
         for row, cutout in enumerate(cutouts):
             if row not in batch.problems:
-                seen = pictures.central_square(batch.pixels[row], self.cards[0].recipe.size)
-                path = folder / f"{quote(cutout.id, safe=' ')}.seen.png"
-                files.write(path, cv2.imencode(".png", seen[..., ::-1])[1].tobytes())
+                seen = central_square(batch.pixels[row], self.cards[0].recipe.size)
+                path = folder / (quote(cutout.id, safe=" ") + filenames.SAVED_INPUT)
+                if path.resolve() != Path(cutout.origin).resolve():
+                    files.write(path, cv2.imencode(".png", seen[..., ::-1])[1].tobytes())

@@ -1,17 +1,21 @@
 """A table to be predicted: its cutouts and settings, checked before any network is loaded."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from galaxyvote import progress
-from galaxyvote.data import sources, tables
 from galaxyvote.errors import GalaxyVoteError
-from galaxyvote.inference import catalogue
-from galaxyvote.inference.ensemble import Answers, Ensemble, Looking
+from galaxyvote.inference.ensemble import Answers, Ensemble, PredictOptions, Watcher
+from galaxyvote.sources import Source
+from galaxyvote.sources.source import known_columns
+from galaxyvote.tables import Table, cells
+from galaxyvote.tables.writing import from_pandas
 
 Form = Literal["plain", "catalogue", "features"]
 
@@ -23,59 +27,104 @@ class Radii:
     column: str
     pixel_scale: float | None = None  # arcseconds a pixel
 
-    def in_pixels(self, known: pd.DataFrame) -> np.ndarray:
+    def in_pixels(self, known: Table) -> np.ndarray:
         if self.pixel_scale is not None and not self.pixel_scale > 0:
             raise GalaxyVoteError("The pixel scale must be above 0.")
-        table = tables.Table("The catalogue", known.set_axis(known.index + 1))
-        return table.numbers(table.require([self.column]))[:, 0] / (self.pixel_scale or 1)
+        [column] = known.require(self.column)
+        unit = (known.data.schema.field(column).metadata or {}).get(b"unit", b"").decode()
+        per_unit = {"arcsec": 1, "arcmin": 60, "deg": 3600}.get(unit)
+        if per_unit and not self.pixel_scale:
+            raise GalaxyVoteError(f"The column {column} is in {unit}. Give the cutouts' --pixel-scale.")
+        return known.numbers([column])[:, 0] * (per_unit or 1) / (self.pixel_scale or 1)
 
 
 class Job:
+    """With `as_written`, a text catalogue's cells are carried as they were typed, for another text file."""
+
     def __init__(
         self,
         ensemble: Ensemble,
-        source: sources.Source,
-        looking: Looking,
+        source: Source,
+        options: PredictOptions,
         form: Form,
         radii: Radii | None = None,
+        as_written: bool = False,
     ) -> None:
-        self.ensemble, self.cutouts, self.looking, self.form = ensemble, source.cutouts, looking, form
-        self.settings = ensemble.describe(looking)
-        self.known = sources.columns(self.cutouts) if radii or form == "catalogue" else None
+        self.ensemble, self.source, self.cutouts, self.form = ensemble, source, source.cutouts, form
+        self.options = options.checked()
+        self.settings = ensemble.describe(self.options)
+        self.carried = known_columns(self.cutouts, as_written) if form == "catalogue" else None
         self.radii = None
-        if radii and self.known is not None:
-            if looking.framing == "none" or not all(card.framing for card in ensemble.cards):
+        if radii:
+            if options.framing == "none" or not all(card.preprocessing.framing for card in ensemble.cards):
                 raise GalaxyVoteError("A radius column is for reframing, which this model or --framing none rules out.")
-            self.radii = radii.in_pixels(self.known)
+            self.radii = radii.in_pixels(Table.of("The catalogue", known_columns(self.cutouts)))
             self.settings += f" radius={radii.column}" + (f"/{radii.pixel_scale}" if radii.pixel_scale else "")
-        if self.known is not None and source.catalogue:  # GalaxyID is written anyway
-            self.known = self.known.drop(columns=source.catalogue.find("GalaxyID") or [])
 
-    def answers(self, rows: slice, done: Callable[[int], object]) -> Answers:
+    def answers(
+        self, rows: range | np.ndarray, done: Callable[[int], object], watchers: Sequence[Watcher] = ()
+    ) -> Answers:
+        cutouts = [self.cutouts[row] for row in rows]
         radii = None if self.radii is None else self.radii[rows]
         parts = []
-        for part in self.ensemble.answer(self.cutouts[rows], self.looking, radii, self.form == "features"):
-            parts.append(part)
-            done(len(part.values))
+        with closing(self.ensemble.answer(cutouts, self.options, radii, self.form == "features", watchers)) as stream:
+            for part in stream:
+                parts.append(part)
+                done(len(part.values))
         return Answers.joined(parts)
 
-    def all_answers(self) -> Answers:
+    def all_answers(self, watchers: Sequence[Watcher] = ()) -> Answers:
         with progress.bar("Predicting", len(self.cutouts)) as bar:
-            return self.answers(slice(None), bar.update)
+            return self.answers(range(len(self.cutouts)), bar.update, watchers)
 
-    def table(self, rows: slice, answers: Answers, explain: bool) -> pd.DataFrame:
+    def table(self, rows: range, answers: Answers, explain: bool) -> pa.Table:
         """A catalogue always has a `problem` column; the other forms only if there is one to `explain`."""
-        if self.form == "catalogue" and self.known is not None:
-            table = catalogue.science(self.ensemble, answers, self.known.iloc[rows], self.settings)
+        ours = self._our_columns(rows, answers, explain)
+        if self.carried is None or not self.carried.num_columns:
+            return from_pandas(ours)
+        table, carried = from_pandas(ours), self._carried_beside(list(ours)).slice(rows.start, len(rows))
+        for index, field in enumerate(carried.schema):
+            table = table.add_column(1 + index, field, carried[index])
+        return table
+
+    def _our_columns(self, rows: range, answers: Answers, explain: bool) -> pd.DataFrame:
+        task = self.ensemble.task
+        if self.form == "catalogue":
+            table = task.catalogue(answers.values, self.ensemble.interval_widths)
+            table = table.assign(radius_px=answers.radii.round(2), zoom=answers.zooms.round(3))
+            table = table.assign(model_sha256=self.ensemble.sha256, settings=self.settings)
         elif self.form == "features":
-            table = catalogue.features(answers.values)
+            table = pd.DataFrame(answers.values).add_prefix("feature_")
         else:
-            table = catalogue.plain(self.ensemble.task, answers.values)
-        table.insert(0, "GalaxyID", [cutout.id for cutout in self.cutouts[rows]])
+            table = task.table(answers.values)
+        table.insert(0, "GalaxyID", [self.cutouts[row].id for row in rows])
         if explain or self.form == "catalogue":
             table["problem"] = pd.Series(answers.problems, dtype="str")
         return table
 
+    def _carried_beside(self, ours: list[str]) -> pa.Table:
+        """The source's own columns, each renamed if it has one of our headings."""
+        assert self.carried is not None
+        ids = {store.id_column for store in self.source.listings}
+        kept = [name for name in self.carried.column_names if not (name in ids and cells.plain(name) == "galaxyid")]
+        taken = {name.casefold() for name in ours}  # FITS ignores case
+        renamed: list[str] = []
+        for name in kept:
+            heading = name
+            while heading.casefold() in taken or (heading != name and heading in (*kept, *renamed)):
+                heading = f"input_{heading}"
+            renamed.append(heading)
+        return self.carried.select(kept).rename_columns(renamed)
+
+    def sample_table(self) -> pa.Table:
+        """The first row, with no answer, to try a format on."""
+        width = 1 if self.form == "features" else len(self.ensemble.task.columns)
+        blank = Answers(np.full((1, width), np.nan, np.float32), np.array([""], object), np.ones(1), np.ones(1))
+        return self.table(range(1), blank, explain=True)
+
     def whole_table(self) -> pd.DataFrame:
         answers = self.all_answers()
-        return self.table(slice(None), answers, explain=any(answers.problems))
+        rows, explain = range(len(self.cutouts)), any(answers.problems)
+        if self.carried is None or not self.carried.num_columns:
+            return self._our_columns(rows, answers, explain)
+        return cells.to_pandas(self.table(rows, answers, explain))

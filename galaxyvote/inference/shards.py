@@ -7,12 +7,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-import pandas as pd
+import numpy as np
+import pyarrow as pa
 
-from galaxyvote import files, progress
-from galaxyvote.data import output, tables
-from galaxyvote.errors import GalaxyVoteError, some
+from galaxyvote import files, progress, tables
+from galaxyvote.errors import GalaxyVoteError, Unreadable, abbreviate
+from galaxyvote.inference import outputs
 from galaxyvote.inference.job import Job
+from galaxyvote.sources import Cutout
+from galaxyvote.tables import writing
+
+SAMPLE = 32  # pictures whose content tells one survey from another with the same file names
 
 
 @dataclass(frozen=True)
@@ -44,8 +49,34 @@ def record(table: Path, shard: Shard, job: Job, failed: int) -> None:
         "settings": f"{job.form} {job.settings}",
         "galaxies": files.digest("\n".join(cutout.id for cutout in job.cutouts)),
     }
-    described = {"shard": shard.number, "failed": failed, "sha256": files.sha256(table), "shared": shared}
+    spread = np.unique(np.linspace(0, len(job.cutouts) - 1, SAMPLE).astype(int))
+    described = {
+        "shard": shard.number,
+        "failed": failed,
+        "sha256": files.sha256(table),
+        "shared": shared,
+        "pictures": [_content(job.cutouts[row]) for row in spread],
+        "columns": job.sample_table().column_names,
+    }
     files.write(_record_of(table), json.dumps(described, indent=2))
+
+
+def _content(cutout: Cutout) -> str | None:
+    try:
+        raw = cutout.store.read(cutout.key)
+    except Unreadable:
+        return None
+    return files.digest(*raw.values() if isinstance(raw, dict) else [raw if isinstance(raw, bytes) else raw.tobytes()])
+
+
+def _differences(one: dict[str, Any], other: dict[str, Any]) -> list[str]:
+    differing = [name for name in one["shared"] if one["shared"][name] != other["shared"][name]]
+    pictures = zip(one.get("pictures", ()), other.get("pictures", ()), strict=False)
+    if any(first and second and first != second for first, second in pictures):
+        differing.append("pictures")
+    if "columns" in one and "columns" in other and one["columns"] != other["columns"]:
+        differing.append("columns")
+    return differing
 
 
 def _read_record(table: Path) -> dict[str, Any]:
@@ -60,25 +91,31 @@ def _read_record(table: Path) -> dict[str, Any]:
 
 def merge(paths: Sequence[Path], target: Path) -> int:
     """Write the table that one unsharded job would have. Returns how many of its galaxies have no answer."""
-    output.require_format(target)
+    writing.require_format(target)
     records = {path: _read_record(path) for path in paths if path.suffix != ".json"}
     if not records:
         raise GalaxyVoteError("Name the shards' tables.")
     first, shared = next((path, it["shared"]) for path, it in records.items())
     for path, it in records.items():
-        if differing := [name for name in shared if it["shared"][name] != shared[name]]:
-            raise GalaxyVoteError(f"{path} and {first} differ in their {some(differing)}, so they cannot be merged.")
+        if differing := _differences(it, records[first]):
+            raise GalaxyVoteError(
+                f"{path} and {first} differ in their {abbreviate(differing)}, so they cannot be merged."
+            )
         if path.suffix != target.suffix or path.resolve() == target.resolve():
             raise GalaxyVoteError(f"Merge {path} into a new file of its own format.")
+    outputs.require_replaceable(target, [], answer_columns=tables.read(first).headings[1:])
+    files.require_writable(target.parent)
     numbered = {it["shard"]: path for path, it in records.items()}
     numbers = range(1, shared["number of shards"] + 1)
     if missing := [number for number in numbers if number not in numbered]:
-        raise GalaxyVoteError(f"Shard {some(missing, 10)} of {len(numbers)} is missing. Predict it, then merge.")
+        raise GalaxyVoteError(f"Shard {abbreviate(missing, 10)} of {len(numbers)} is missing. Predict it, then merge.")
     failed = sum(records[path]["failed"] for path in numbered.values())
 
-    def read(number: int) -> pd.DataFrame:
-        rows = tables.read(numbered[number]).rows
-        return rows.assign(problem="") if failed and "problem" not in rows else rows
+    def read(number: int) -> pa.Table:
+        data = tables.read(numbered[number]).data
+        if failed and "problem" not in data.column_names:
+            return data.append_column("problem", pa.repeat("", len(data)))
+        return data
 
-    output.write_parts(target, map(read, progress.each("Merging", numbers, " shards", len(numbers))))
+    writing.write_parts(target, map(read, progress.each("Merging", numbers, " shards", len(numbers))))
     return failed

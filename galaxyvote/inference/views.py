@@ -4,8 +4,8 @@ from functools import cache
 
 import numpy as np
 
-from galaxyvote.data import augmentation
 from galaxyvote.errors import GalaxyVoteError
+from galaxyvote.images import augmentation
 from galaxyvote.recipe import Recipe
 
 MAX_VIEWS = 64
@@ -18,14 +18,15 @@ def warps(recipe: Recipe, count: int | None) -> np.ndarray:
     By default they cover the eight symmetries of the square. Quarter-turns add nothing to the equivariant
     network, so its angles share one quarter, and its default adds the diagonal.
     """
-    symmetric = recipe.architecture == "equivariant"
+    symmetric = recipe.network.symmetric
     if count is None:
         count = 4 if symmetric else 8
     if not 1 <= count <= MAX_VIEWS:
         raise GalaxyVoteError(f"The number of views must be from 1 to {MAX_VIEWS}.")
-    index, angles = np.arange(count), (count + 1) // 2
-    span = 90 if symmetric else 90 * angles if angles <= 4 else 360
-    return augmentation.matrices(recipe.side, recipe.size, index // 2 * span / angles, index % 2 == 1)
+    angles = (count + 1) // 2
+    degrees_apart = 90 / angles if symmetric else min(90, 360 / angles)
+    turns, mirrored = np.divmod(np.arange(count), 2)
+    return augmentation.matrices(recipe.side, recipe.size, turns * degrees_apart, mirrored == 1)
 
 
 def render(cutouts: np.ndarray, warps: np.ndarray, size: int) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 from galaxyvote.backend import keras
 from galaxyvote.models.layers import BatchNorm
-from galaxyvote.recipe import Recipe
+from galaxyvote.recipe import DenseNet
 
 BLOCKS = 3
 STEM_FILTERS = 16
@@ -10,8 +10,8 @@ BOTTLENECK = 4  # times the growth rate
 COMPRESSION = 0.5
 
 
-def densenet(x: keras.KerasTensor, recipe: Recipe) -> keras.KerasTensor:
-    layers, growth = keras.layers, recipe.width
+def densenet(x: keras.KerasTensor, settings: DenseNet) -> keras.KerasTensor:
+    layers, growth = keras.layers, settings.width
 
     def conv(x: keras.KerasTensor, filters: int, size: int, name: str) -> keras.KerasTensor:
         return layers.Conv2D(
@@ -20,7 +20,7 @@ def densenet(x: keras.KerasTensor, recipe: Recipe) -> keras.KerasTensor:
             padding="same",
             use_bias=False,
             kernel_initializer="he_uniform",
-            kernel_regularizer=keras.regularizers.L2(recipe.l2),
+            kernel_regularizer=keras.regularizers.L2(settings.l2),
             name=f"{name}_conv",
         )(x)
 
@@ -29,7 +29,7 @@ def densenet(x: keras.KerasTensor, recipe: Recipe) -> keras.KerasTensor:
 
     x = conv(x, STEM_FILTERS, 3, "stem")
     for block in range(1, BLOCKS + 1):
-        for unit in range(1, (recipe.depth - 4) // (2 * BLOCKS) + 1):
+        for unit in range(1, (settings.depth - 4) // (2 * BLOCKS) + 1):
             name = f"block{block}_unit{unit}"
             new = conv(activated(x, f"{name}_bottleneck"), BOTTLENECK * growth, 1, f"{name}_bottleneck")
             new = conv(activated(new, name), growth, 3, name)

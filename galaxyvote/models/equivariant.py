@@ -8,7 +8,7 @@ from functools import partial
 
 from galaxyvote.backend import keras
 from galaxyvote.models.layers import BatchNorm, ConvBlock
-from galaxyvote.recipe import Recipe
+from galaxyvote.recipe import Equivariant
 
 ORIENTATIONS = 4
 LAST_GRID = 6  # stages halve the grid until it is this small
@@ -16,17 +16,17 @@ TOP_FILTERS = 512
 HIDDEN_UNITS = 256
 
 
-def equivariant(x: keras.KerasTensor, recipe: Recipe) -> keras.KerasTensor:
+def equivariant(x: keras.KerasTensor, settings: Equivariant) -> keras.KerasTensor:
     layers = keras.layers
-    conv = partial(ConvBlock, activation=recipe.activation, orientations=ORIENTATIONS)
+    conv = partial(ConvBlock, activation=settings.activation, orientations=ORIENTATIONS)
 
-    x = conv(recipe.width, 6, 2, lifts=True, name="stem")(x)
+    x = conv(settings.width, 6, 2, lifts=True, name="stem")(x)
     stage = 0
     while x.shape[1] > LAST_GRID and x.shape[1] % 2 == 0:
         stage += 1
-        filters = recipe.width * min(2**stage, 6)
+        filters = settings.width * min(2**stage, 6)
         x = conv(filters, 4 if stage == 1 else 2, 2, name=f"stage{stage}_down")(x)
-        for block in range(1, recipe.depth + 1):
+        for block in range(1, settings.depth + 1):
             name = f"stage{stage}_block{block}"
             x = layers.Add(name=f"{name}_add")([x, conv(filters, 3, name=name)(x)])
 
@@ -34,5 +34,5 @@ def equivariant(x: keras.KerasTensor, recipe: Recipe) -> keras.KerasTensor:
     x = conv(TOP_FILTERS, x.shape[1] // 2 + 1, padding="valid", name="top")(x)
     x = layers.Reshape((-1, x.shape[-1] // ORIENTATIONS), name="top_orientations")(x)
     x = BatchNorm(name="top_norm")(layers.GlobalAveragePooling1D(name="top_pool")(x))
-    x = layers.Dropout(recipe.dropout, name="top_dropout")(x)
-    return layers.Dense(HIDDEN_UNITS, recipe.activation, name="top_dense")(x)
+    x = layers.Dropout(settings.dropout, name="top_dropout")(x)
+    return layers.Dense(HIDDEN_UNITS, settings.activation, name="top_dense")(x)

@@ -1,32 +1,51 @@
-"""The last layers. Each head has a zero kernel, so that training starts at the error of the mean."""
+"""The last layers: (features,) to (answers,), in float32.
+
+Each starts by answering `prior`, so that training starts at the error of the mean.
+"""
 
 import numpy as np
 
 from galaxyvote.backend import keras
 from galaxyvote.models.layers import ClippedAtExport, TreeSoftmax
-from galaxyvote.recipe import Recipe
-from galaxyvote.tasks import Classes, Task
+
+FLOOR = 1e-4  # of a prior whose logarithm is taken
 
 
-def head(features: keras.KerasTensor, recipe: Recipe, task: Task, prior: np.ndarray) -> keras.KerasTensor:
-    """(features,) to (answers,), in float32. The only layer with weights is called "output"."""
+def output(features: keras.KerasTensor, bias: np.ndarray, activation: str | None = None) -> keras.KerasTensor:
+    """The one layer of a head that has weights. Its kernel starts at zero."""
+    layer = keras.layers.Dense(len(bias), activation, kernel_initializer="zeros", dtype="float32", name="output")
+    x = layer(features)
+    layer.bias.assign(bias.astype(np.float32))
+    return x
 
-    def output(bias: np.ndarray, activation: str | None = None) -> keras.KerasTensor:
-        layer = keras.layers.Dense(len(bias), activation, kernel_initializer="zeros", dtype="float32", name="output")
-        x = layer(features)
-        layer.bias.assign(bias.astype(np.float32))
-        return x
 
-    floored = np.maximum(prior, 1e-4)
-    log_odds = np.log(floored / np.maximum(1 - prior, 1e-4))
-    if recipe.head == "sigmoid" and isinstance(task, Classes):  # what cross-entropy makes of sigmoids
-        return keras.layers.Softmax(dtype="float32", name="classes")(output(log_odds, "log_sigmoid"))
-    if recipe.head == "softmax" or isinstance(task, Classes):
-        return output(np.log(floored), "softmax")
-    if recipe.head == "sigmoid":
-        return output(log_odds, "sigmoid")
-    if recipe.head == "tree":
-        return TreeSoftmax(task, dtype="float32", name="votes")(output(np.log(task.fractions(floored))))
-    return ClippedAtExport(dtype="float32", name="votes")(
-        output(floored, "relu") if recipe.head == "relu" else output(prior)
-    )
+def _log_odds(prior: np.ndarray) -> np.ndarray:
+    return np.log(np.maximum(prior, FLOOR) / np.maximum(1 - prior, FLOOR))
+
+
+def linear(features: keras.KerasTensor, prior: np.ndarray) -> keras.KerasTensor:
+    return ClippedAtExport(dtype="float32", name="votes")(output(features, prior))
+
+
+def relu(features: keras.KerasTensor, prior: np.ndarray) -> keras.KerasTensor:
+    return ClippedAtExport(dtype="float32", name="votes")(output(features, np.maximum(prior, FLOOR), "relu"))
+
+
+def sigmoid(features: keras.KerasTensor, prior: np.ndarray) -> keras.KerasTensor:
+    return output(features, _log_odds(prior), "sigmoid")
+
+
+def softmax(features: keras.KerasTensor, prior: np.ndarray) -> keras.KerasTensor:
+    return output(features, np.log(np.maximum(prior, FLOOR)), "softmax")
+
+
+def normalised_sigmoids(features: keras.KerasTensor, prior: np.ndarray) -> keras.KerasTensor:
+    """Sigmoids divided by their sum, which is what cross-entropy makes of them."""
+    return keras.layers.Softmax(dtype="float32", name="classes")(output(features, _log_odds(prior), "log_sigmoid"))
+
+
+def tree(
+    features: keras.KerasTensor, fractions: np.ndarray, membership: np.ndarray, ancestry: np.ndarray
+) -> keras.KerasTensor:
+    """It starts at these per-question `fractions`. The matrices are a `Tree`'s."""
+    return TreeSoftmax(membership, ancestry, dtype="float32", name="votes")(output(features, np.log(fractions)))

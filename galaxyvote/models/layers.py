@@ -1,5 +1,6 @@
 """Layers for training. Each can restate itself in stock Keras layers, which is all that a checkpoint holds."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -7,7 +8,6 @@ import numpy as np
 
 from galaxyvote import backend
 from galaxyvote.backend import keras
-from galaxyvote.tasks import VoteTree
 
 ops = keras.ops
 
@@ -99,13 +99,14 @@ class ConvBlock(Exportable):
         channels = shape[-1]
         taps = np.arange(self.size**2 * channels, dtype=np.int32).reshape(self.size, self.size, channels)
         roll = 0 if self.lifts else channels // self.orientations
-        self.taps = np.stack([np.roll(np.rot90(taps, t), t * roll, axis=2) for t in range(self.orientations)], -1)
+        turned = [np.roll(np.rot90(taps, turns), turns * roll, axis=2) for turns in range(self.orientations)]
+        self.taps = np.stack(turned, axis=-1)  # for each weight of the whole kernel, its row in the matrix
         self.matrix = self.add_weight((taps.size, self.filters // self.orientations), "he_normal", name="matrix")
         self.norm.build((*shape[:-1], self.filters))
 
     def compute_output_shape(self, shape: tuple[int, ...]) -> tuple[int, ...]:
         lost = self.size - 1 if self.padding == "valid" else 0
-        side = -((lost - shape[1]) // self.stride)
+        side = math.ceil((shape[1] - lost) / self.stride)
         return (shape[0], side, side, self.filters)
 
     def _kernel(self, matrix: Any, take: Callable[..., Any], reshape: Callable[..., Any]) -> Any:
@@ -116,7 +117,7 @@ class ConvBlock(Exportable):
         matrix = ops.reshape(self.matrix, (-1, self.matrix.shape[1]))  # makes the gradient of `take` dense
         kernel = self._kernel(matrix, ops.take, ops.reshape)
         x = self.norm(self._convolved(x, kernel), training=training)
-        return backend.silu(x) if self.activation == "silu" else ops.relu(x)
+        return backend.silu(x) if self.activation == "silu" else keras.activations.get(self.activation)(x)
 
     def _convolved(self, x: Any, kernel: Any) -> Any:
         if self.padding == "same":
@@ -141,9 +142,9 @@ class ConvBlock(Exportable):
 class TreeSoftmax(Exportable):
     """Logits to scaled fractions: a softmax within each question, times the answers that lead to it."""
 
-    def __init__(self, tree: VoteTree, **kwargs: Any) -> None:
+    def __init__(self, membership: np.ndarray, ancestry: np.ndarray, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        self.membership, self.ancestry = tree.membership, tree.ancestry
+        self.membership, self.ancestry = membership, ancestry
 
     def compute_output_shape(self, shape: tuple[int, ...]) -> tuple[int, ...]:
         return shape

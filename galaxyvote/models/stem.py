@@ -6,14 +6,18 @@ import numpy as np
 
 from galaxyvote.backend import keras
 from galaxyvote.models.layers import Exportable
+from galaxyvote.recipe import Lambda
 
 Channels = tuple[list[float], list[float]]  # the mean and variance of red, green and blue, on a 0-1 scale
+LAYERS = ("crop", "scale", "standardise")  # the names of those that come before the architecture
 
 
-def scaled(pixels: keras.KerasTensor) -> keras.KerasTensor:
+def scaled(pixels: keras.KerasTensor, scaling: Lambda, channels: Channels) -> keras.KerasTensor:
     # A Lambda that holds Python code does not load in safe mode. One that names a Keras operation does.
-    divide = keras.layers.Lambda(keras.ops.divide, pixels.shape[1:], arguments={"x2": 255.0}, name="scale")
-    return divide(pixels)
+    x = keras.layers.Lambda(keras.ops.divide, pixels.shape[1:], arguments={"x2": scaling.divide_by}, name="scale")(
+        pixels
+    )
+    return Standardise(channels, name="standardise")(x) if scaling.standardise else x
 
 
 class Standardise(Exportable):

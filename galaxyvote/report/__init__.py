@@ -1,1 +1,1 @@
-"""Plots, and the HTML page that gathers them."""
+"""The HTML page that gathers a run's or a table's scores, plots and galleries."""

@@ -8,12 +8,9 @@ from typing import Any
 import jinja2
 import numpy as np
 import simplejpeg
-from matplotlib.figure import Figure
 
-from galaxyvote import files, progress
-from galaxyvote.report import plots
+from galaxyvote import files, plots, progress
 from galaxyvote.report.subject import Predicted, Subject
-from galaxyvote.tasks import GALAXY_ZOO, Classes, Task, galaxy_zoo, scores
 
 GALLERY = 14
 
@@ -24,47 +21,33 @@ def write(path: Path, subjects: Sequence[Subject]) -> None:
     progress.note("Drawing the report.")
     page = templates.get_template("page.html").render(
         curves=_inline(plots.curves(histories)) if histories else None,
-        sections=[{"name": it.name, "origin": it.origin, **_section(it.predicted)} for it in subjects if it.predicted],
+        sections=[{"subject": subject, **_section(subject.predicted)} for subject in subjects if subject.predicted],
     )
+    files.require_writable(path.parent)
     files.write(path, page)
 
 
-def _inline(figure: Figure) -> str:
+def _inline(figure: plots.Figure) -> str:
     return f"data:image/png;base64,{b64encode(plots.png(figure)).decode()}"
 
 
 def _section(predicted: Predicted) -> dict[str, Any]:
     task, targets, predictions = predicted.task, predicted.targets, predicted.predictions
-    doubt = _doubt(task, predictions).argsort(kind="stable")
+    doubt = task.doubt(predictions).argsort(kind="stable")
     galleries = {"Most confident": doubt[:GALLERY], "Least certain": doubt[::-1][:GALLERY]}
     section: dict[str, Any] = {"count": f"{len(predictions):,}"}
     if targets is not None:
         galleries["Worst"] = np.nanmean((targets - predictions) ** 2, axis=1).argsort()[::-1][:GALLERY]
-        section["score"] = f"{scores.metric(task)} {scores.overall(task, targets, predictions)}"
-        section["calibration"] = _inline(plots.calibration(task, targets, predictions))
-        if isinstance(task, Classes):
-            section["confusion"] = _inline(plots.confusion(task, targets, predictions))
-        section["table"] = scores.breakdown(task, targets, predictions)[0].round(3)
+        section["score"] = f"{task.metric} {task.score_with_interval(targets, predictions)}"
+        section["figures"] = {title: _inline(figure) for title, figure in task.figures(targets, predictions).items()}
+        section["table"] = task.details(targets, predictions).round(3)
     section["galleries"] = {title: _gallery(predicted, rows) for title, rows in galleries.items()}
     return section
 
 
-def _doubt(task: Task, predictions: np.ndarray) -> np.ndarray:
-    """(n,) the entropy of the classes, or its mean over the questions that a volunteer is asked."""
-    fractions = predictions if isinstance(task, Classes) else np.nan_to_num(task.fractions(predictions))
-    return -(predictions * np.log(np.maximum(fractions, 1e-9))).sum(axis=1) / predictions.sum(axis=1)
-
-
-def _words(task: Task, values: np.ndarray) -> list[str]:
-    if task == GALAXY_ZOO:
-        return galaxy_zoo.describe(GALAXY_ZOO.fractions(values))
-    first = len(task.columns if isinstance(task, Classes) else task.questions[0].answers)
-    return [f"{task.columns[row.argmax()].replace('_', ' ')} {row.max():.2f}" for row in values[:, :first]]
-
-
 def _gallery(predicted: Predicted, rows: np.ndarray) -> list[dict[str, str]]:
-    said = _words(predicted.task, predicted.predictions[rows])
-    true = [""] * len(rows) if predicted.targets is None else _words(predicted.task, predicted.targets[rows])
+    said = predicted.task.captions(predicted.predictions[rows])
+    true = [""] * len(rows) if predicted.targets is None else predicted.task.captions(predicted.targets[rows])
     pictures = {
         row: "data:image/jpeg;base64," + b64encode(simplejpeg.encode_jpeg(image.copy(), 90)).decode()
         for row, image in predicted.thumbnails(rows).items()
@@ -74,7 +57,7 @@ def _gallery(predicted: Predicted, rows: np.ndarray) -> list[dict[str, str]]:
             "id": predicted.ids[row],
             "picture": pictures.get(row, ""),
             "said": one,
-            "true": other.removesuffix(" 1.00"),
+            "true": other,
         }
         for row, one, other in zip(rows, said, true, strict=True)
     ]

@@ -1,23 +1,11 @@
-"""What is predicted: a vote tree or a list of classes. Nothing here imports Keras."""
+"""What is predicted. Each kind of task is a subclass of `Task` in a file here. Importing them needs no Keras."""
 
-from dataclasses import asdict
-from typing import Any
+import pkgutil
+from importlib import import_module
 
-from galaxyvote.tasks.classes import Classes
-from galaxyvote.tasks.galaxy_zoo import GALAXY_ZOO
-from galaxyvote.tasks.tree import Question, VoteTree
+from galaxyvote.tasks.task import KINDS, Calibration, LabelColumns, LabelRequest, Task, from_json
 
-__all__ = ["GALAXY_ZOO", "Classes", "Question", "Task", "VoteTree", "from_json", "to_json"]
+for module in pkgutil.iter_modules(__path__):  # each kind enters itself in KINDS
+    import_module(f"{__name__}.{module.name}")
 
-Task = VoteTree | Classes
-
-
-def to_json(task: Task) -> dict[str, Any]:
-    return {"kind": "votes" if isinstance(task, VoteTree) else "classes", **asdict(task)}
-
-
-def from_json(stored: dict[str, Any]) -> Task:
-    if stored["kind"] == "classes":
-        return Classes(tuple(stored["columns"]))
-    questions = (Question(q["name"], tuple(q["answers"]), q["after"]) for q in stored["questions"])
-    return VoteTree(tuple(questions), tuple(stored["columns"]))
+__all__ = ["KINDS", "Calibration", "LabelColumns", "LabelRequest", "Task", "from_json"]

@@ -7,22 +7,22 @@ reach the question, as a poll's does.
 
 import numpy as np
 
-from galaxyvote.tasks.tree import VoteTree
+from galaxyvote.tasks.tree import Tree
 
 COVERAGE = 0.9
 REACHED = 0.5  # calibration counts the questions that at least this share of the volunteers reached
 FEWEST = 20  # a question with fewer such galaxies borrows the errors of all questions
 
 
-def _angle(tree: VoteTree, scaled: np.ndarray) -> np.ndarray:
+def _angle(tree: Tree, scaled: np.ndarray) -> np.ndarray:
     return np.arcsin(np.sqrt(tree.fractions(scaled)))
 
 
-def _spread(tree: VoteTree, predictions: np.ndarray) -> np.ndarray:
+def _spread(tree: Tree, predictions: np.ndarray) -> np.ndarray:
     return np.maximum(tree.reach(predictions), 0.01) ** -0.5
 
 
-def calibrate(tree: VoteTree, targets: np.ndarray, predictions: np.ndarray) -> list[float] | None:
+def calibrate(tree: Tree, targets: np.ndarray, predictions: np.ndarray) -> list[float] | None:
     """Each question's half-width in radians, from (n, answers) scaled fractions; None if they are too few."""
     errors = np.abs(_angle(tree, targets) - _angle(tree, predictions)) / _spread(tree, predictions)
     counted = (tree.reach(targets) >= REACHED) & np.isfinite(errors)
@@ -36,14 +36,14 @@ def calibrate(tree: VoteTree, targets: np.ndarray, predictions: np.ndarray) -> l
     return widths
 
 
-def bounds(tree: VoteTree, predictions: np.ndarray, widths: list[float]) -> tuple[np.ndarray, np.ndarray]:
+def bounds(tree: Tree, predictions: np.ndarray, widths: list[float]) -> tuple[np.ndarray, np.ndarray]:
     """The (n, answers) lower and upper bounds of the per-question fractions."""
     angle = _angle(tree, predictions)
     half = np.array(widths, np.float32)[tree.question_of] * _spread(tree, predictions)
     return np.sin(np.maximum(angle - half, 0)) ** 2, np.sin(np.minimum(angle + half, np.pi / 2)) ** 2
 
 
-def covered(tree: VoteTree, targets: np.ndarray, predictions: np.ndarray, widths: list[float]) -> np.ndarray:
+def covered(tree: Tree, targets: np.ndarray, predictions: np.ndarray, widths: list[float]) -> np.ndarray:
     """(n, answers): 1 where the interval holds the true fraction, 0 where not, NaN where few were asked."""
     low, high = bounds(tree, predictions, widths)
     true = tree.fractions(targets)

@@ -4,7 +4,7 @@ A *fraction* is an answer's share of the volunteers who were asked its question.
 share of all volunteers: the fraction times the question's *reach*. Models predict scaled fractions.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -17,10 +17,11 @@ class Question:
     name: str
     answers: tuple[str, ...]
     after: str | None = None  # the answer that leads here, as "<question>_<answer>"; None if all are asked
+    words: dict[str, str] = field(default_factory=dict, compare=False, repr=False)  # see descriptions.py
 
 
 @dataclass(frozen=True)
-class VoteTree:
+class Tree:
     questions: tuple[Question, ...]  # parents before children
     columns: tuple[str, ...]  # the heading of each scaled fraction in a table
 
@@ -55,7 +56,8 @@ class VoteTree:
     @cached_property
     def parents(self) -> np.ndarray:
         """(answers, answers) float32: 1 at [p, a] where answer p leads to the question of answer a."""
-        return np.array([[self.questions[q].after == p for q in self.question_of] for p in self.names], "f4")
+        leading = [self.questions[question].after for question in self.question_of]
+        return np.array([[name == parent for parent in leading] for name in self.names], np.float32)
 
     @cached_property
     def ancestry(self) -> np.ndarray:

@@ -1,1 +1,1 @@
-"""The one training path: for every recipe, both kinds of task, and fine-tuning."""
+"""The one training path: for every recipe and kind of task, and for fine-tuning. Start at train.py."""

@@ -10,8 +10,9 @@ import numpy as np
 
 from galaxyvote import checkpoint, progress
 from galaxyvote.backend import keras
-from galaxyvote.data.feed import Examples
 from galaxyvote.errors import Diverged
+from galaxyvote.training.examples import Examples
+from galaxyvote.training_set import TrainingSet
 
 Logs = dict[str, Any]
 
@@ -67,15 +68,19 @@ def _training_first(item: tuple[str, float]) -> tuple[bool, bool]:
 
 
 class ModelCheckpoint(keras.callbacks.ModelCheckpoint):
-    """Saves the best epoch so far through `checkpoint.save`. With nothing to `monitor`, it saves the last."""
+    """Saves through `checkpoint.save`. With nothing to `monitor`, the last epoch is kept."""
 
     best: float
 
-    def __init__(self, path: Path, card: checkpoint.Card, seen: checkpoint.Seen, monitor: str | None) -> None:
-        super().__init__(path, monitor or "loss", save_best_only=True, mode="min", initial_value_threshold=math.inf)
-        self.card, self.seen, self.validated = card, seen, monitor is not None
+    def __init__(self, path: Path, card: checkpoint.Card, training_set: TrainingSet, monitor: str | None) -> None:
+        save_best_only = card.recipe.checkpoint.save_best_only
+        super().__init__(
+            path, monitor or "loss", save_best_only=save_best_only, mode="min", initial_value_threshold=math.inf
+        )
+        self.card, self.training_set, self.validated = card, training_set, monitor is not None
 
     def on_epoch_end(self, epoch: int, logs: Logs) -> None:
-        if logs[self.monitor] < self.best if self.validated else epoch + 1 == self.params["epochs"]:
+        improved, last = logs[self.monitor] < self.best, epoch + 1 == self.params["epochs"]
+        if not self.save_best_only or (improved if self.validated else last):
             self.best = logs[self.monitor]
-            checkpoint.save(Path(self.filepath), self.model, self.card, self.seen)
+            checkpoint.save(Path(self.filepath), self.model, self.card, self.training_set)

@@ -6,38 +6,34 @@ import numpy as np
 
 from galaxyvote import files, progress, signals
 from galaxyvote.backend import Device
-from galaxyvote.checkpoint import Card
-from galaxyvote.data import splits
-from galaxyvote.inference.network import Network
+from galaxyvote.checkpoint import Card, Weights
+from galaxyvote.inference.predictor import Predictor
 from galaxyvote.models.export import export
 from galaxyvote.training import callbacks, fit
-from galaxyvote.training.material import Material
+from galaxyvote.training.data import TrainingData
 from galaxyvote.training.run import Run
 
 
-def cross_validate(
-    run: Run, card: Card, material: Material, device: Device, start: fit.Weights, count: int
-) -> np.ndarray:
-    """(training rows, answers): each galaxy as predicted by a network that never saw it."""
-    recipe, rows = card.recipe, material.split.train
-    predictions = np.empty_like(material.dataset.targets)
-    folds = splits.folds(material.dataset, material.pixels, rows, count, recipe.seed)
+def cross_validate(run: Run, card: Card, data: TrainingData, device: Device, start: Weights) -> np.ndarray:
+    """(n, answers): each galaxy of a fold as predicted by a network that never saw it, and NaN for the others."""
+    recipe, rows = card.recipe, data.split.train
+    predictions = np.full_like(data.dataset.targets, np.nan)
     # One network serves all folds, since tracing its training step takes as long as a fold's epochs.
-    examples = replace(material.examples(rows), epoch_rows=len(rows) - max(map(len, folds)))
+    examples = replace(data.examples(rows), epoch_rows=len(rows) - max(map(len, data.folds)))
     model = fit.compiled(card, examples, device, start)
     variables = [*model.variables, *model.optimizer.variables]
     initial = [variable.numpy() for variable in variables]
     with signals.deferred() as stop_if_signalled:
-        for number, fold in enumerate(folds, 1):
-            saved = run.logs / "folds" / f"{number}.npy"
+        for number, fold in enumerate(data.folds, 1):
+            saved = run.folds / f"{number}.npy"
             if not saved.exists():
-                progress.note(f"Cross-validating: fold {number} of {count}.")
+                progress.note(f"Cross-validating: fold {number} of {len(data.folds)}.")
                 for variable, value in zip(variables, initial, strict=True):
                     variable.assign(value)
                 train = replace(examples, rows=np.setdiff1d(rows, fold))
                 fit.fit(model, recipe, train, None, [callbacks.Guard(model, train, stop_if_signalled)])
-                network = Network(export(model, recipe.side), recipe)
+                predictor = Predictor(export(model, recipe.side), card)
                 with files.atomic(saved) as draft, draft.open("wb") as file:
-                    np.save(file, network.predict_rows(material.pixels.images, fold))
+                    np.save(file, predictor.predict_rows(data.array.images, fold))
             predictions[fold] = np.load(saved)
-    return predictions[rows]
+    return predictions

@@ -9,8 +9,13 @@ from galaxyvote.recipe import Recipe
 ops = keras.ops
 
 
+def _is_kernel(variable: keras.Variable) -> bool:
+    """A ConvBlock's matrix, or a stock convolution's kernel."""
+    return variable.name == "matrix" or len(variable.shape) == 4
+
+
 class Muon(keras.optimizers.Optimizer):
-    """Muon (Jordan et al. 2024) on each ConvBlock's matrix, and Adam on everything else.
+    """Muon (Jordan et al. 2024) on each convolution's kernel, and Adam on everything else.
 
     Muon steps along the momentum with its singular values all set near 1. Keras's own version skips
     convolutions. The learning rate and the weight decay are the matrices'.
@@ -29,10 +34,8 @@ class Muon(keras.optimizers.Optimizer):
         if self.built:
             return
         super().build(variables)
-        self._momenta = [self.add_variable_from_reference(v, "momentum") for v in variables]
-        self._squares = [
-            None if v.name == "matrix" else self.add_variable_from_reference(v, "square") for v in variables
-        ]
+        self._momenta = [self.add_variable_from_reference(variable, "momentum") for variable in variables]
+        self._squares = [None if _is_kernel(it) else self.add_variable_from_reference(it, "square") for it in variables]
 
     def update_step(self, gradient: Any, variable: Any, learning_rate: Any) -> None:
         index = self._get_variable_index(variable)
@@ -41,7 +44,8 @@ class Muon(keras.optimizers.Optimizer):
         self.assign(momentum, average)
         if square is None:
             nesterov = self.MOMENTUM * average + (1 - self.MOMENTUM) * gradient
-            step = self._orthogonal(nesterov) + self.matrix_decay * variable
+            direction = self.orthogonal(ops.reshape(nesterov, (-1, variable.shape[-1])))
+            step = ops.reshape(direction, variable.shape) + self.matrix_decay * variable
         else:
             steps = ops.cast(self.iterations + 1, "float32")
             power = self.ADAM_BETA_2 * square + (1 - self.ADAM_BETA_2) * ops.square(gradient)
@@ -50,7 +54,8 @@ class Muon(keras.optimizers.Optimizer):
             step = (self.ADAM_RATE * unbias) * average / (ops.sqrt(power) + 1e-8)
         self.assign_sub(variable, learning_rate * step)
 
-    def _orthogonal(self, matrix: Any) -> Any:
+    def orthogonal(self, matrix: Any) -> Any:
+        """The matrix with its singular values all brought near 1."""
         a, b, c = self.NEWTON_SCHULZ
         matrix = matrix * ops.rsqrt(ops.sum(ops.square(matrix)) + 1e-30)
         for _ in range(5):

@@ -12,8 +12,8 @@ import numpy as np
 from galaxyvote import files
 from galaxyvote.backend import keras
 from galaxyvote.errors import GalaxyVoteError
-from galaxyvote.training import history
 from galaxyvote.training.callbacks import Logs
+from galaxyvote.training.history import History
 from galaxyvote.training.run import Run
 
 _COUNTERS = ("best", "wait", "best_epoch", "cooldown_counter")
@@ -22,11 +22,12 @@ _COUNTERS = ("best", "wait", "best_epoch", "cooldown_counter")
 class Resume(keras.callbacks.Callback):
     """Saves the state after each epoch. It goes after the `watched` callbacks, whose counters it keeps."""
 
-    def __init__(self, run: Run, model: keras.Model, watched: Sequence[keras.callbacks.Callback]) -> None:
+    def __init__(
+        self, run: Run, model: keras.Model, watched: Sequence[keras.callbacks.Callback], history: History
+    ) -> None:
         super().__init__()
-        self.run, self.watched = run, watched
+        self.run, self.watched, self.history = run, watched, history
         self.variables = [*model.variables, *model.optimizer.variables]
-        self.rows: list[history.Row] = []
         self.counters: list[dict[str, float]] = [{} for _ in watched]
         self.stopped_early = False
         if run.state.exists():
@@ -35,23 +36,21 @@ class Resume(keras.callbacks.Callback):
     def _restore(self) -> None:
         try:
             with np.load(self.run.state) as stored:
-                self.rows, self.counters, self.stopped_early = json.loads(stored["progress"].item())
+                rows, self.counters, self.stopped_early = json.loads(stored["progress"].item())
                 for index, variable in enumerate(self.variables):
                     variable.assign(stored[f"arr_{index}"])
         except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile) as error:
             raise GalaxyVoteError(f"{self.run.state} is damaged ({error}). Give another --name.") from None
-        history.write(self.run.logs, self.rows, new=len(self.rows))
+        self.history.extend(rows)
 
     def on_train_begin(self, logs: Logs) -> None:  # Keras's callbacks have just reset themselves
         for callback, counters in zip(self.watched, self.counters, strict=True):
             vars(callback).update(counters)
 
     def on_epoch_end(self, epoch: int, logs: Logs) -> None:
-        metric = "rmse" if "rmse" in logs else "accuracy"
-        columns = ("loss", metric, "val_loss", f"val_{metric}", "learning_rate", "seconds")
-        self.rows.append({"epoch": epoch + 1, **{name: logs[name] for name in columns if name in logs}})
+        row = self.history.row(epoch + 1, logs)
         counters = [{name: vars(it)[name] for name in _COUNTERS if name in vars(it)} for it in self.watched]
-        progress = json.dumps([self.rows, counters, self.model.stop_training], default=float)
+        progress = json.dumps([[*self.history.rows, row], counters, self.model.stop_training], default=float)
         with files.atomic(self.run.state) as draft, draft.open("wb") as file:
             np.savez(file, *(variable.numpy() for variable in self.variables), progress=progress)
-        history.write(self.run.logs, self.rows, new=1)
+        self.history.extend([row])

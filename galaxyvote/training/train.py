@@ -1,68 +1,91 @@
-"""A whole run: read the data, claim a name, learn, and score."""
+"""A whole run: read the data, build the network, claim a name, train, and score."""
 
-import json
+import os
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from galaxyvote import checkpoint, files, progress
-from galaxyvote.checkpoint import Card
-from galaxyvote.data import output
+from galaxyvote import checkpoint, progress, tables
+from galaxyvote.checkpoint import Card, Weights
 from galaxyvote.errors import GalaxyVoteError
-from galaxyvote.recipe import Recipe
-from galaxyvote.training import material as materials
-from galaxyvote.training.material import Material
-from galaxyvote.training.options import Options
-from galaxyvote.training.run import Result, Run
+from galaxyvote.recipe import Changes, Recipe, require_effect
+from galaxyvote.training import image_array
+from galaxyvote.training.data import Loader, TrainingData, find, gather
+from galaxyvote.training.options import TrainOptions
+from galaxyvote.training.run import Result, Run, RunSettings
+from galaxyvote.training_set import TrainingSet
 
 
-def prepare(preset: Recipe, changes: dict[str, Any], options: Options) -> tuple[Recipe, Material]:
+@dataclass(frozen=True)
+class Start:
+    """What a run takes from the checkpoint that it fine-tunes."""
+
+    weights: Weights  # in the order of their layers
+    training_set: TrainingSet
+    digest: str
+
+
+def prepare(
+    preset: Recipe, changes: Changes, options: TrainOptions, load: Loader = image_array.load
+) -> tuple[Recipe, TrainingData]:
     """The preset, scaled to the data and then changed, and what it learns from."""
-    found = materials.find(preset.changed(**changes), options)
-    recipe = preset.scaled_to(options.count(len(found.cutouts))).changed(**changes)
-    return recipe, materials.gather(found, recipe, options)
+    dataset = find(preset.changed(**changes), changes, options)
+    recipe = preset.scaled_to(options.count(len(dataset.cutouts))).changed(**changes)
+    data = gather(dataset, recipe, options, load=load)
+    require_validation(changes, data)
+    return recipe, data
 
 
-def from_scratch(preset: Recipe, changes: dict[str, Any], options: Options) -> Result:
-    recipe, material = prepare(preset, changes, options)
-    return train(material.card(recipe), material, options)
+def require_validation(changes: Changes, data: TrainingData) -> None:
+    if not len(data.split.validation):
+        require_effect(changes, dict.fromkeys(("patience", "early_stopping"), "no galaxies validate each epoch"))
+
+
+def from_scratch(preset: Recipe, changes: Changes, options: TrainOptions) -> Result:
+    recipe, data = prepare(preset, changes, options)
+    return train(data.card(recipe), data, options)
 
 
 def train(
-    card: Card, material: Material, options: Options, base: Path | None = None, folds: int = 0, wait: bool = False
+    card: Card, data: TrainingData, options: TrainOptions, start: Start | None = None, wait: bool = False
 ) -> Result:
-    """Train the card's network, starting from the checkpoint `base`, and cross-validate it in `folds`.
+    """Train the card's network. If another process is at work on the same run, `wait` for it, or else refuse."""
+    from galaxyvote.backend import choose_device  # Keras is slow to import, so it waits for the checks
+    from galaxyvote.models import graphs
+    from galaxyvote.models.export import export
+    from galaxyvote.training import fit
+    from galaxyvote.training.crossvalidation import cross_validate
+    from galaxyvote.training.epochs import run_epochs
+    from galaxyvote.training.scoring import score_run
 
-    If another process is at work on the same run, `wait` for it, or else refuse.
-    """
-    recipe, split = card.recipe, material.split
-    settings = {
-        "recipe": {**recipe.settings(), "folds": folds, "limit": options.limit},
-        "data": {**material.digests(), "starting weights": base and files.sha256(base)[:16]},
-    }
-    kind = "finetune" if base else recipe.architecture
-    run = Run(options.out, options.name or f"{kind}-{recipe.size}px-{files.digest(json.dumps(settings))[:8]}")
-    with run.claimed(settings, options.data, wait):
+    recipe, device, weights = card.recipe, choose_device(options.device), start.weights if start else {}
+    if recipe.batch_size < device.replicas * 2:
+        raise GalaxyVoteError(f"{device.replicas} devices need a --batch-size of {device.replicas * 2} or more.")
+    model = fit.compiled(card, data.examples(data.split.train), device, weights)
+    stock = export(model, recipe.side)
+
+    digests = {**data.digests(), "starting weights": start.digest if start else None}
+    settings = RunSettings(recipe, len(data.folds), options.limit, digests, graphs.digest(stock))
+    prefix = f"{'finetune' if start else recipe.network.name}-{recipe.size}px"
+    run = Run(options.out, options.name) if options.name else Run.with_settings(options.out, prefix, settings)
+    with run.claimed(settings, _source(options), wait):
         if result := run.result():
             progress.note(f"{run.name} has already finished.")
             return result
+        checkpoint.require_savable(stock)
+        progress.note(f"{run.name}: training on {device.description} in {device.precision}.")
+        tables.write(run.logs / "validation_ids.csv", {"GalaxyID": data.ids(data.split.validation)})
+        cross_validated = cross_validate(run, card, data, device, weights) if data.folds else None
+        training_set = data.training_set() + start.training_set if start else data.training_set()
+        run_epochs(run, model, card, data, training_set)
+        return score_run(run, data, cross_validated)
 
-        from galaxyvote.backend import choose_device  # Keras is slow to import, so it waits for the checks
-        from galaxyvote.training.conclusion import conclude
-        from galaxyvote.training.crossvalidation import cross_validate
-        from galaxyvote.training.learn import learn
 
-        device = choose_device(options.device)
-        if recipe.batch_size < device.replicas * 2:
-            raise GalaxyVoteError(f"{device.replicas} devices need a --batch-size of {device.replicas * 2} or more.")
-        progress.note(
-            f"{run.name}: {len(split.train):,} galaxies to train, {len(split.validation):,} to validate, "
-            f"on {device.description} in {device.precision}."
-        )
-        output.write(run.logs / "validation_ids.csv", {"GalaxyID": material.ids(split.validation)})
-        start = checkpoint.read_weights(base) if base else {}
-        if base and checkpoint.read_card(base).task != card.task:
-            del start["output"]
-        seen = material.seen() + checkpoint.read_seen(base) if base else material.seen()
-        held_out = cross_validate(run, card, material, device, start, folds) if folds else None
-        learn(run, card, material, device, start, seen)
-        return conclude(run, material, held_out)
+def _source(options: TrainOptions) -> dict[str, Any]:
+    """Where a report will find the run's pictures."""
+    on_disk = isinstance(options.data, str | os.PathLike)
+    return {
+        "source": str(Path(options.data).resolve()) if on_disk else None,
+        "id_column": options.id_column if options.labels is None else None,
+        "path_column": options.path_column,
+    }

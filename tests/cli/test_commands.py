@@ -3,6 +3,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -47,7 +48,7 @@ def test_bad_training_data_is_named_in_one_line_before_training(words, copied, t
 
 def test_an_unwritable_output_is_found_before_the_work(trained, votes, tmp_path, command, monkeypatch):
     checkpoint = trained("convnet").checkpoint
-    monkeypatch.setattr("galaxyvote.data.loading._load", None)
+    monkeypatch.setattr("galaxyvote.images.preprocessing.Preprocessing.picture", None)
     (tmp_path / "file").touch()
     for arguments in (
         ["train", "convnet", "--data", votes, "--out", tmp_path / "file"],
@@ -67,15 +68,6 @@ def test_every_input_is_accounted_for_and_the_status_says_so(trained, copied, co
     assert command(*arguments, "--max-failed", 1)[0] == 0
 
 
-def test_predict_does_not_overwrite_its_input(trained, tmp_path, command):
-    (tmp_path / "a.csv").write_text("file\na.jpg\n")
-    assert (
-        command("predict", tmp_path / "a.csv", "--model", trained("convnet").checkpoint, "-o", tmp_path / "a.csv")[0]
-        == 1
-    )
-    assert (tmp_path / "a.csv").read_text() == "file\na.jpg\n"
-
-
 @pytest.mark.parametrize("arguments", [["-m", "galaxyvote", "predict"], ["train_equivariant.py"]])
 def test_help_imports_nothing_heavy(arguments):
     ran = subprocess.run(
@@ -85,9 +77,31 @@ def test_help_imports_nothing_heavy(arguments):
     assert not any(name in ran.stderr for name in ("numpy", "pandas", "keras"))
 
 
+def test_running_out_of_memory_is_said(votes, command, monkeypatch):
+    monkeypatch.setattr("galaxyvote.sources.require", lambda *_: np.empty(2**50))
+    status, _, message = command("predict", votes)
+    assert status == 1 and message.startswith("galaxyvote: Out of memory.")
+
+
+def test_an_option_that_is_given_twice_is_refused(votes, command):
+    status, _, message = command("finetune", "--data", votes, "--labels", "a.csv", "--labels", "b.csv")
+    assert status == 2 and "--labels is given twice" in message
+
+
 def test_a_script_prints_its_result_and_no_start_up_noise(votes, tmp_path):
     options = ["--data", votes, "--out", tmp_path, "--size", "16", "--width", "2", "--epochs", "1"]
     ran = subprocess.run([sys.executable, ROOT / "train_convnet.py", *options], capture_output=True, text=True)
     assert ran.returncode == 0 and ran.stdout.startswith("Validation RMSE")
-    ours = ("Starting Keras.", "convnet-16px-", "Epoch", "Scoring", "Loading", " ")
+    ours = (
+        "Starting Keras.",
+        "convnet-16px-",
+        "Epoch",
+        "Scoring",
+        "Loading",
+        " ",
+        "Source:",
+        "Labels:",
+        "Votes on",
+        "Split:",
+    )
     assert all(line.startswith(ours) for line in ran.stderr.splitlines() if line)

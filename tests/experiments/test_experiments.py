@@ -58,14 +58,15 @@ def test_a_users_experiment_runs_in_shards_and_reports_every_variation(votes, tm
 
 
 def test_the_pitfalls_flatter_and_stay_inside_their_experiment(votes, tmp_path):
-    small = {**SMALL, "depth": 10, "epochs": 2}
+    overfitting = {"limit": 40, "validation_split": 0.5, "aug": "none", "learning_rate": 0.01, "schedule": "linear"}
+    small = {**SMALL, **overfitting, "width": 8, "depth": 10, "epochs": 50, "batch_size": 4, "l2": 0.0}
     table = galaxyvote.experiment("pitfalls", seeds=1, data=votes, out=tmp_path, **small).table
     reported, true = (
         table.set_index("variation").query(f"measure == '{it} RMSE'")["mean"] for it in ("reported", "true")
     )
     assert reported["no fault"] == pytest.approx(true["no fault"], abs=1e-5)
     assert reported["int16 targets"] < true["no fault"] < true["int16 targets"]
-    assert reported["leaked validation"] != true["leaked validation"]
+    assert true["leaked validation"] - reported["leaked validation"] > 0.01
     assert len(list(tmp_path.glob("checkpoints/*.h5"))) == 1
 
 
@@ -95,15 +96,15 @@ def test_epochs_shrink_in_proportion():
     ("text", "message"),
     [
         ("[variations]\nfine = {}\nodd = { widht = 8 }", "variation 'odd': Unknown setting: widht"),
-        ("[variations]\nodd = { width = '8' }", "width is '8'; give a whole number"),
-        ("[variations]\nodd = { aug = 'spin' }", "choose from none, d4"),
+        ("[variations]\nodd = { width = 'wide' }", "width is 'wide'; it should be a valid integer"),
+        ("[variations]\nodd = { aug = 'spin' }", "turns is 'spin'; it should be 'none', 'd4'"),
         ("[variations]\nodd = { augmentation.zoon = 0.1 }", "Unknown setting: zoon"),
-        ("[variations]\nodd = { batch_norm = false }", "convnet alone"),
-        ("[variations]\nodd = { limit = 'all' }", "limit is 'all'; give a whole number"),
+        ("[variations]\nodd = { batch_norm = false }", "equivariant network has no batch_norm"),
+        ("[variations]\nodd = { limit = 'all' }", "limit is 'all'; it should be a valid integer"),
         ("[variations]\nodd = { seed = 1 }", "chooses its runs' seeds"),
         ("recipe = 'densenet'\n[variations]\nodd = { dropout = 0.5 }", "no dropout"),
         ("width = 8", "needs \\[variations\\]"),
-        ("width = ", "not TOML"),
+        ("width = ", "cannot be read as TOML"),
     ],
 )
 def test_a_wrong_definition_is_named_before_anything_trains(text, message, votes, tmp_path):
@@ -130,4 +131,4 @@ def test_the_manuals_example_is_an_experiment(tmp_path):
     experiment = definitions.find(tmp_path / "width.toml")
     plan = trials.Plan.of(experiment, experiment.variations[-1], {"width": 4})
     recipe = plan.preset.changed(**plan.changes)
-    assert (recipe.width, recipe.augmentation.zoom, recipe.augmentation.turns) == (32, 0.3, "rotate")
+    assert (recipe.network.width, recipe.augmentation.zoom, recipe.augmentation.turns) == (32, 0.3, "rotate")

@@ -3,29 +3,33 @@ from typing import get_args
 import numpy as np
 import pytest
 
-from galaxyvote import backend, checkpoint, models
+from galaxyvote import backend, checkpoint, models, scripts
 from galaxyvote.backend import keras
+from galaxyvote.images.preprocessing import Preprocessing
 from galaxyvote.models.export import export
 from galaxyvote.recipe import Head
-from galaxyvote.recipes import named
-from galaxyvote.tasks import GALAXY_ZOO, Classes
-from galaxyvote.training import losses
+from galaxyvote.tasks.classes import Classes
+from galaxyvote.tasks.votes import GALAXY_ZOO
+from galaxyvote.training import fit
+from galaxyvote.training_set import TrainingSet
 from tests.tiny import TINY
 
 CHANNELS = ([0.1, 0.2, 0.3], [0.01, 0.02, 0.03])
 PRIOR = GALAXY_ZOO.scale(GALAXY_ZOO.fractions(np.ones((1, 37))))[0]
 
 
+def card_of(recipe, task=GALAXY_ZOO):
+    return checkpoint.Card(task, recipe, Preprocessing(recipe.side), CHANNELS)
+
+
 def built(name, **settings):
-    recipe = named(name).changed(**settings)
-    return recipe, models.build(recipe, GALAXY_ZOO, PRIOR, CHANNELS)
+    recipe = scripts.recipe(name).changed(**settings)
+    return recipe, fit.built(card_of(recipe), PRIOR)
 
 
 def randomised(name, **settings):
     """With weights that are all in use, unlike those of a new network."""
-    recipe, model = built(
-        name, **{key: value for key, value in TINY[name].items() if key != "validation_split"} | settings
-    )
+    recipe, model = built(name, **TINY[name] | settings)
     rng = np.random.default_rng(0)
     for weight in model.weights:
         weight.assign(weight.numpy() + rng.normal(0, 0.05, weight.shape).astype(np.float32))
@@ -48,10 +52,10 @@ def test_the_exported_network_answers_as_the_trained_one(name):
 @pytest.mark.parametrize("head", get_args(Head))
 @pytest.mark.parametrize("task", [GALAXY_ZOO, Classes(GALAXY_ZOO.columns)])
 def test_every_head_is_saved_as_fractions_and_classes_sum_to_one(head, task, tmp_path):
-    recipe = named("galaxy10").changed(size=16, width=1, head=head)
-    model = models.build(recipe, task, PRIOR, CHANNELS)
+    recipe = scripts.recipe("galaxy10").changed(size=16, width=1, head=head)
+    model = fit.built(card_of(recipe, task), PRIOR)
     model.get_layer("output").bias.assign(np.linspace(-2, 2, 37))
-    checkpoint.save(tmp_path / "a.h5", model, checkpoint.Card(task, recipe, CHANNELS), checkpoint.Seen([], np.zeros(0)))
+    checkpoint.save(tmp_path / "a.h5", model, card_of(recipe, task), TrainingSet.of())
     answers = np.array(checkpoint.load_network(tmp_path / "a.h5")(np.zeros((1, recipe.side, recipe.side, 3))))
     assert 0 <= answers.min() < answers.max() <= 1
     assert (abs(answers.sum() - 1) < 1e-5) == (head == "softmax" or isinstance(task, Classes))
@@ -77,13 +81,13 @@ def test_quarter_turns_change_nothing_and_answers_sum_to_their_parent(size):
 
 @pytest.mark.parametrize("name", ["convnet", "densenet"])
 def test_training_starts_at_the_mean_and_a_negative_output_recovers(name):
-    recipe, model = built(name, size=16, width=2, depth=10)
+    recipe, model = built(name, size=16, width=2)
     pixels, targets = np.random.default_rng(0).uniform(0, 255, (8, 16, 16, 3)), np.tile(PRIOR, (8, 1))
     np.testing.assert_allclose(model(pixels), targets, atol=1e-6)  # so no first loss of 950,000
 
     bias = model.get_layer("output").bias
     bias.assign(-np.ones(37))  # behind the study's ReLU, no gradient would reach it
-    model.compile(keras.optimizers.SGD(1.0), losses.loss(recipe, GALAXY_ZOO), run_eagerly=True)
+    model.compile(keras.optimizers.SGD(1.0), GALAXY_ZOO.loss(recipe), run_eagerly=True)
     model.train_on_batch(pixels, targets)
     assert (bias.numpy() > -1).all()
 

@@ -32,8 +32,29 @@ def test_the_page_is_self_contained_and_keeps_names_as_text(page):
 
 def test_a_table_is_scored_against_the_labels_beside_its_pictures(model, trained, votes, tmp_path, command):
     command("predict", votes, "--model", trained("equivariant").checkpoint, "--catalogue", "-o", tmp_path / "a.csv")
-    command("report", tmp_path / "a.csv", "--images", votes, "-o", tmp_path / "r.html")
-    assert f"RMSE {model.evaluate(votes).score}" in (tmp_path / "r.html").read_text()
+    report = ["report", tmp_path / "a.csv", "--images", votes, "-o", tmp_path / "r.html"]
+    command(*report, "--model", trained("equivariant").checkpoint)
+    page = (tmp_path / "r.html").read_text()
+    assert f"RMSE {model.evaluate(votes).score}</b> on 30" in page and "90 galaxies were in the model" in page
+
+
+@pytest.mark.parametrize("form", [[], ["--catalogue"]])
+def test_a_table_is_scored_only_once_its_model_is_known(form, trained, votes, tmp_path, command, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    command("predict", votes, "--model", trained("equivariant").checkpoint, *form, "-o", "a.csv")
+    status, _, message = command("report", "a.csv", "--images", votes)
+    assert status == 0 and "--model" in message and "RMSE" not in (tmp_path / "report.html").read_text()
+    (tmp_path / "checkpoints").mkdir()
+    shutil.copy(trained("equivariant").checkpoint, "checkpoints")
+    command("report", "a.csv", "--images", votes)
+    assert "</b> on 30 labelled" in (tmp_path / "report.html").read_text()
+
+
+def test_folders_among_the_pictures_are_not_taken_for_labels(trained, classes, tmp_path, command):
+    command("predict", classes, "--model", trained("equivariant").checkpoint, "-o", tmp_path / "a.csv")
+    status, _, message = command("report", tmp_path / "a.csv", "--images", classes, "-o", tmp_path / "r.html")
+    assert status == 0 and "classes" not in message.replace(str(classes), "")
+    assert (tmp_path / "r.html").read_text().count("data:image/jpeg") == 28
 
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on the PATH")

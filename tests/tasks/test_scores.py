@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
 
-from galaxyvote.tasks import GALAXY_ZOO, Classes, intervals, scores
+from galaxyvote.tasks import intervals, scores
+from galaxyvote.tasks.classes import Classes
+from galaxyvote.tasks.votes import GALAXY_ZOO
 
 
 def test_rmse_is_over_all_known_values_and_lies_in_its_interval():
@@ -14,8 +16,8 @@ def test_rmse_is_over_all_known_values_and_lies_in_its_interval():
 def test_never_a_ring_is_accurate_but_finds_nothing():
     task = Classes(("other", "ring"))
     targets, predictions = task.one_hot(["ring"] * 20 + ["other"] * 380), np.tile([0.95, 0.05], (400, 1))
-    ring = scores.per_class(task, targets, predictions).iloc[1]
-    assert scores.overall(task, targets, predictions).value == 0.95
+    ring = task.details(targets, predictions).iloc[1]
+    assert task.score_with_interval(targets, predictions).value == 0.95
     assert (ring["completeness"].value, ring["average precision"]) == (0, 0.05)
 
 

@@ -1,11 +1,15 @@
+import json
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from galaxyvote import GalaxyVoteError, tasks
-from galaxyvote.tasks import GALAXY_ZOO, Classes, Question, VoteTree
-from galaxyvote.tasks.galaxy_zoo import describe
+from galaxyvote.tasks.classes import Classes
+from galaxyvote.tasks.descriptions import describe
+from galaxyvote.tasks.tree import Question
+from galaxyvote.tasks.votes import GALAXY_ZOO, VoteTree
 
 PARENTS = {2: "1.2", 3: "2.2", 4: "2.2", 5: "2.2", 7: "1.1", 8: "6.1", 9: "2.1", 10: "4.1", 11: "4.1"}
 
@@ -23,7 +27,7 @@ def test_scaled_answers_sum_to_the_parent_that_kaggle_gives_them(seed):
 
 @pytest.mark.parametrize("task", [GALAXY_ZOO, Classes(("b", "a"))])
 def test_a_task_survives_json(task):
-    assert tasks.from_json(tasks.to_json(task)) == task
+    assert tasks.from_json(json.loads(json.dumps(task.to_json()))) == task
 
 
 def test_a_question_must_follow_an_earlier_answer():
@@ -41,4 +45,6 @@ def test_a_question_must_follow_an_earlier_answer():
     ],
 )
 def test_a_description_uses_only_answers_that_a_majority_reached(majorities, words):
-    assert describe(np.array([[0.8 if name in majorities.split() else 0.2 for name in GALAXY_ZOO.names]])) == [words]
+    assert describe(
+        GALAXY_ZOO, np.array([[0.8 if name in majorities.split() else 0.2 for name in GALAXY_ZOO.names]])
+    ) == [words]

@@ -9,10 +9,11 @@ import pytest
 import galaxyvote
 from galaxyvote import GalaxyVoteError, checkpoint, files
 from galaxyvote.errors import Interrupted
-from galaxyvote.training import callbacks, learn
+from galaxyvote.recipe import ReduceLROnPlateau
+from galaxyvote.training import callbacks
 
 SETTINGS = {"size": 16, "crop": 0.5, "width": 4, "epochs": 9, "dropout": 0.3, "name": "a"}
-PLATEAU = {"schedule": "plateau", "learning_rate": 0.3, "patience": 3}
+PLATEAU = {"schedule": ReduceLROnPlateau(factor=0.9, patience=2), "learning_rate": 0.3, "patience": 3}
 
 
 def before_epoch(monkeypatch, number, action):
@@ -31,8 +32,6 @@ def history(out):
 
 
 def test_a_stopped_run_ends_exactly_as_an_uninterrupted_one(votes, tmp_path, monkeypatch):
-    monkeypatch.setattr(learn, "PLATEAU_EPOCHS", 2)
-    monkeypatch.setattr(learn, "PLATEAU_FACTOR", 0.9)
     whole = galaxyvote.train(data=votes, out=tmp_path / "whole", **SETTINGS, **PLATEAU)
     rates = history(tmp_path / "whole")["learning_rate"]
     assert rates.nunique() > 1

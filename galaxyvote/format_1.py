@@ -1,0 +1,56 @@
+"""What versions 0.1 and 0.2 stored, restated in today's format as it is read. No file is rewritten."""
+
+from dataclasses import asdict
+from typing import Any
+
+from galaxyvote.images.preprocessing import Preprocessing
+from galaxyvote.recipe import Augmentation, EarlyStopping, Lambda, Recipe, ReduceLROnPlateau
+from galaxyvote.recipe.inputs import STUDY_TURNS
+from galaxyvote.recipe.networks import ARCHITECTURES
+from galaxyvote.tasks import campaigns
+
+# The shipped model's file gained its galaxies' signatures, and kept its weights.
+_SAME_WEIGHTS = {"a1b3902393420768": "d075feb7c353386b"}
+
+
+def _recipe(flat: dict[str, Any]) -> Recipe:
+    """Format 1 had one list of settings for all the networks."""
+    architecture = ARCHITECTURES[flat["architecture"]]
+    network = architecture(**{name: flat[name] for name in architecture().values() if name in flat})
+    augmentation = {name: flat.get("augmentation", flat)[name] for name in Augmentation().values()}
+    if augmentation["turns"] == "generator":
+        augmentation["turns"] = STUDY_TURNS
+    same = {name: flat[name] for name in Recipe.__dataclass_fields__ if name in flat}
+    changed: dict[str, Any] = {
+        "network": network,
+        "scaling": Lambda(standardise=network.name in ("galaxy10", "equivariant")),
+        "task": None if flat["task"] == "either" else flat["task"],
+        "augmentation": Augmentation(**augmentation),
+        "schedule": ReduceLROnPlateau() if flat["schedule"] == "plateau" else flat["schedule"],
+        "early_stopping": EarlyStopping(flat["patience"]) if flat["patience"] else None,
+    }
+    if flat["optimizer"] not in network.optimizers:  # Muon then left every weight to Adam, at a tenth of the rate
+        changed |= {"optimizer": "adam", "learning_rate": flat["learning_rate"] / 10, "weight_decay": 0.0}
+    return Recipe(**same | changed)
+
+
+def card(stored: dict[str, Any]) -> dict[str, Any]:
+    recipe, task = _recipe(stored.pop("recipe")), stored["task"]
+    for campaign in campaigns.packaged().values():  # a tree did not hold the words that describe a galaxy
+        if tuple(task["columns"]) == campaign.tree.columns and "questions" in task:
+            task = {**task, **asdict(campaign.tree)}
+    preprocessing = {**asdict(Preprocessing(recipe.side, stretch="survey")), "framing": stored.pop("framing")}
+    return {**stored, "task": task, "recipe": recipe.to_json(), "preprocessing": preprocessing}
+
+
+def run_settings(stored: dict[str, Any]) -> dict[str, Any]:
+    """It has no digest of the network, which the run's checkpoint must supply."""
+    flat, data = stored["recipe"], stored["data"]
+    data["starting weights"] = _SAME_WEIGHTS.get(data["starting weights"], data["starting weights"])
+    return {
+        **stored,
+        "recipe": _recipe(flat).to_json(),
+        "folds": flat["folds"],
+        "limit": flat["limit"],
+        "network": None,
+    }

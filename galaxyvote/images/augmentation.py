@@ -1,0 +1,81 @@
+"""Random variations of a picture. One OpenCV warp turns, mirrors, zooms, shifts and crops it."""
+
+import cv2
+import numpy as np
+
+from galaxyvote.recipe import Augmentation, ImageDataGenerator
+
+SURVEY_ZOOM = 0.8  # the largest change of log(size) in a picture that imitates another survey
+_GREY = np.full((3, 3), 1 / 3)
+
+
+def matrices(
+    side: int,
+    size: int,
+    degrees: np.ndarray,
+    mirrored: np.ndarray,
+    zooms: np.ndarray | float = 1.0,
+    shifts: np.ndarray | float = 0.0,
+) -> np.ndarray:
+    """(n, 2, 3) maps from a pixel (x, y) of the `size` px output to its place in the `side` px cutout."""
+    cos, sin = np.cos(np.radians(degrees)).round(12) / zooms, np.sin(np.radians(degrees)).round(12) / zooms
+    sign = np.where(mirrored, -1, 1)
+    linear = np.array([[cos * sign, -sin], [sin * sign, cos]]).transpose(2, 0, 1)
+    offsets = (side - 1) / 2 + shifts - linear.sum(axis=2) * (size - 1) / 2
+    return np.concatenate([linear, offsets[..., None]], axis=2)
+
+
+def warp(image: np.ndarray, matrix: np.ndarray, out: np.ndarray) -> None:
+    """Fill `out`, (size, size, 3) uint8. Past its edge the cutout repeats its last pixel, as in Keras."""
+    cv2.warpAffine(image, matrix, out.shape[:2], out, cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, cv2.BORDER_REPLICATE)
+
+
+def generator_turns(settings: ImageDataGenerator, count: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """Angles and mirrors drawn by the 2017 study's ImageDataGenerator, whose own warp is too slow to use."""
+    from tensorflow.keras.preprocessing import image
+
+    generator = image.ImageDataGenerator(**settings.values(), data_format="channels_last")
+    outside = np.random.get_state()  # the generator draws from numpy's global state
+    np.random.seed(seed)
+    drawn = [generator.get_random_transform((1, 1, 3)) for _ in range(count)]
+    np.random.set_state(outside)
+    theta, horizontal, vertical = np.array([(t["theta"], t["flip_horizontal"], t["flip_vertical"]) for t in drawn]).T
+    return theta + 180 * vertical, horizontal != vertical  # a vertical flip is a mirror and a half turn
+
+
+def draw(
+    augmentation: Augmentation, count: int, side: int, size: int, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """An epoch's (count, 2, 3) warps, and (count,) bool for the pictures that imitate another survey."""
+    if isinstance(augmentation.turns, ImageDataGenerator):
+        degrees, mirrored = generator_turns(augmentation.turns, count, int(rng.integers(2**32)))
+    else:
+        degrees, mirrored = rng.uniform(0, 360, count), rng.random(count) < 0.5
+    shifts = rng.uniform(-1, 1, (count, 2)) * augmentation.shift * side
+    if augmentation.turns == "d4":  # whole pixels, so that nothing is interpolated
+        degrees, shifts = degrees // 90 * 90, shifts.round()
+    elif augmentation.turns == "none":
+        degrees, mirrored = np.zeros(count), np.zeros(count, bool)
+    rescaled, restyled = rng.random((2, count)) < augmentation.other_surveys
+    zooms = np.exp(rng.uniform(-1, 1, count) * np.where(rescaled, SURVEY_ZOOM, augmentation.zoom))
+    return matrices(side, size, degrees, mirrored, zooms, shifts), restyled
+
+
+def recolour(images: np.ndarray, spread: float, rng: np.random.Generator) -> None:
+    """Change each picture's brightness and tint, in place."""
+    gains = np.exp(rng.normal(0, spread, (len(images), 1)) + rng.normal(0, spread / 3, (len(images), 3)))
+    for image, gain in zip(images, gains, strict=True):
+        cv2.transform(image, np.diag(gain), image)
+
+
+def restyle(image: np.ndarray, rng: np.random.Generator) -> None:
+    """Give a picture another survey's stretch, colours, sky, seeing and depth, in place."""
+    pixels = (image / np.float32(255)) ** np.float32(np.exp(rng.uniform(-0.4, 0.2)))
+    saturation = max(rng.uniform(-0.2, 1.4), 0)
+    colours = np.exp(rng.normal(0, 0.08, (3, 1))) * (_GREY + saturation * (np.eye(3) - _GREY))
+    pixels = cv2.transform(pixels, 255 * rng.uniform(0.7, 1.2) * colours) + np.float32(rng.uniform(-10, 40))
+    if rng.random() < 0.4:
+        pixels = cv2.GaussianBlur(pixels, (0, 0), rng.uniform(0.3, 1.2) * len(image) / 64)
+    if rng.random() < 0.5:
+        pixels += rng.uniform(0, 8) * rng.standard_normal(pixels.shape, np.float32)
+    image[:] = np.clip(pixels + 0.5, 0, 255)

@@ -1,0 +1,106 @@
+"""The science planes of FITS files, by band."""
+
+import io
+import re
+import warnings
+import zlib
+from dataclasses import dataclass
+from typing import IO, Any
+
+import numpy as np
+from astropy.io import fits
+from astropy.utils.exceptions import AstropyWarning
+
+from galaxyvote.errors import Unreadable
+from galaxyvote.limits import MAX_PLANES, inflated, require_size
+
+DAMAGE = (OSError, ValueError, TypeError, EOFError, KeyError, zlib.error, fits.VerifyError)
+
+# Words that mark a plane as something other than the image, in its name or its IMAGETYP.
+_NOT_SCIENCE = re.compile(r"WHT|WGT|WEIGHT|VAR|ERR|RMS|SIGMA|NOISE|UNC|MASK|MSK|FLAG|DQ|CTX|^CON|PSF|SEG|EXP|AREA|BKG")
+
+# Real headers break the standard in many harmless ways. A filter for each file would not be safe among threads.
+warnings.filterwarnings("ignore", category=AstropyWarning, module=r"astropy\.io\.fits")
+
+
+@dataclass(frozen=True)
+class Plane:
+    values: np.ndarray  # (height, width), with the bottom row first
+    header: fits.Header
+    primary: fits.Header
+
+    def keyword(self, *names: str) -> Any:
+        """The first of these that the plane's own header has, or else its file's."""
+        found = (header[name] for header in (self.header, self.primary) for name in names if name in header)
+        return next(found, None)
+
+
+def holds_only_tables(file: IO[bytes]) -> bool:
+    try:
+        with fits.open(file) as hdus:
+            return not any(hdu.is_image and len(hdu.shape) > 1 for hdu in hdus) and len(hdus) > 1
+    except DAMAGE:
+        return False  # it will be reported with the other unreadable pictures
+
+
+def read_bands(files: dict[str | None, bytes], order: str | None, overrule: bool) -> dict[str, Plane]:
+    """From {None: a file of all the bands} or {band: its file}.
+
+    `order` names the planes of a file whose header does not, or of any if it is to `overrule` the header.
+    """
+    bands: dict[str, Plane] = {}
+    for band, encoded in files.items():
+        planes, names = _science_planes(encoded)
+        if band and (len(planes) == 1 or not names):
+            planes, names = planes[:1], [band]
+        elif order and (overrule or not names) and len(planes) > 1:
+            names = list(order.lower())
+        if len(planes) > 1 and len(names) != len(planes):
+            named = f"{len(names)} bands are named ({''.join(names)})" if names else "its header names no bands"
+            raise Unreadable(f"it has {len(planes)} planes, but {named}; give their order, as in --bands grz")
+        if len(set(names)) < len(names):
+            raise Unreadable(f"it has several images in one band ({' '.join(names)}); keep one of each")
+        bands |= dict(zip(names or [""], planes, strict=True))
+    return bands
+
+
+def _science_planes(encoded: bytes) -> tuple[list[Plane], list[str]]:
+    """A file's images, without weights and masks, and the bands that its headers name."""
+    planes: list[Plane] = []
+    bands: list[str] = []
+    try:
+        with fits.open(io.BytesIO(inflated(encoded))) as hdus:
+            primary = hdus[0].header
+            for hdu in filter(_is_science, hdus):
+                require_size(*hdu.shape[-2:])
+                count = hdu.shape[0] if len(hdu.shape) == 3 else 1
+                if len(planes) + count > MAX_PLANES:
+                    raise Unreadable(f"it has over {MAX_PLANES} planes; a cube is (bands, height, width)")
+                new = [Plane(values, hdu.header, primary) for values in hdu.data.reshape(count, *hdu.shape[-2:])]
+                if count > 1:  # later cubes hold variances or masks
+                    return new, _cube_bands(new[0], count)
+                if band := _band(hdu):
+                    bands.append(band)
+                if band or not bands:  # an unnamed plane beside a named band is its variance or mask
+                    planes += new
+    except DAMAGE:
+        raise Unreadable("the FITS file is corrupt or truncated") from None
+    if not planes:
+        raise Unreadable("the FITS file holds no image")
+    return planes, bands
+
+
+def _is_science(hdu: Any) -> bool:
+    if not hdu.is_image or len(hdu.shape) not in (2, 3):
+        return False
+    return not _NOT_SCIENCE.search(f"{hdu.name} {hdu.header.get('IMAGETYP', '')}".upper().replace("EXPOSURE", ""))
+
+
+def _band(hdu: Any) -> str | None:
+    name = str(hdu.header.get("BAND") or hdu.header.get("FILTER") or hdu.name).lower().partition(" ")[0]
+    return name if len(name) == 1 else None
+
+
+def _cube_bands(plane: Plane, count: int) -> list[str]:
+    listed = plane.keyword("BANDS") or "".join(plane.keyword(f"BAND{index}") or "" for index in range(count))
+    return list(filter(str.isalpha, listed.lower()))

@@ -1,0 +1,156 @@
+"""Which table holds the labels, and in which columns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from galaxyvote import filenames, tables
+from galaxyvote.datasets import galaxy10, galaxy_zoo_2
+from galaxyvote.errors import GalaxyVoteError, abbreviate, counted
+from galaxyvote.labels import parts
+from galaxyvote.labels.dataset import LabelOptions, NoLabels
+from galaxyvote.sources import Cutout, Source
+from galaxyvote.sources.catalogues import Catalogue
+from galaxyvote.sources.stacks import Stack
+from galaxyvote.tables import Table, cells
+from galaxyvote.tables.writing import joined
+from galaxyvote.tasks import KINDS, LabelColumns, LabelRequest, Task
+from galaxyvote.tasks.classes import Classes
+from galaxyvote.tasks.task import Fit
+
+_POSITIONS = ("ra", "dec", "RAJ2000", "DEJ2000")
+
+
+@dataclass(frozen=True)
+class Reading:
+    columns: LabelColumns
+    cutouts: list[Cutout] | None = None  # one for each row, if the table is the source's own
+
+
+def only_reading(
+    source: Source, options: LabelOptions, kinds: list[type[Task]], model_task: Task | None
+) -> Reading | None:
+    def read(table: Table, cutouts: list[Cutout] | None = None, stacks: Sequence[Stack] = ()) -> list[Reading]:
+        request = LabelRequest(
+            _free_columns(table, options.id_column, own=cutouts is not None),
+            options.label_column,
+            options.tree,
+            model_task,
+            kind_stated=options.task is not None,
+            class_names=(lambda column: _class_names(stacks, column)) if stacks else None,
+        )
+        found = list(filter(None, (kind.find_labels(table, request) for kind in kinds)))
+        best = max((columns.fit for columns in found), default=None)
+        return [Reading(columns, cutouts) for columns in found if columns.fit == best]
+
+    if options.labels is not None:
+        given = options.labels
+        table = tables.from_memory(given) if tables.is_in_memory(given) else tables.read(Path(given))
+        readings, unexplained = read(table), [table]
+    else:
+        own, beside = _own_tables(source), _tables_beside(source, options)
+        readings = [reading for it in own for reading in read(*it)] + [it for table in beside for it in read(table)]
+        if any(reading.columns.fit > Fit.BY_ELIMINATION or reading.cutouts is None for reading in readings):
+            readings = [it for it in readings if it.columns.fit > Fit.BY_ELIMINATION or it.cutouts is None]
+        # A table of another kind of labels is no obstacle, but one that cannot be understood is.
+        other_kinds = [kind for kind in KINDS.values() if kind not in kinds]
+        unexplained = [it for it in beside if not any(kind.find_labels(it, LabelRequest([])) for kind in other_kinds)]
+        if options.label_column or options.tree or any(isinstance(it, Catalogue) for it in source.listings):
+            unexplained += [table for table, *_ in own]
+    if len(readings) > 1:
+        _ask(readings)
+    if not readings and unexplained:
+        _refuse(unexplained[0], options, kinds)
+    return next(iter(readings), None)
+
+
+def _own_tables(source: Source) -> list[tuple[Table, list[Cutout], list[Stack]]]:
+    """The catalogues' and stacks' columns, with a cutout for each row. Shards with the same columns are one table."""
+    alike: dict[object, list] = {}
+    for store in source.listings:
+        if store.table and store.table.headings:
+            alike.setdefault((type(store), *sorted(store.table.headings)), []).append(store)
+    found = []
+    for stores in alike.values():
+        members = set(stores)
+        table = stores[0].table
+        if len(stores) > 1:
+            origin = f"{table.origin} and {counted(len(stores) - 1, 'more file')}"
+            table = replace(
+                table,
+                origin=origin,
+                data=joined([it.table.data for it in stores]),
+                row_numbers=np.concatenate([it.table.row_numbers for it in stores]),
+            )
+        cutouts = [cutout for cutout in source.cutouts if cutout.store in members]
+        found.append((table, cutouts, [store for store in stores if isinstance(store, Stack)]))
+    return found
+
+
+def _class_names(stacks: Sequence[Stack], column: str) -> Sequence[str]:
+    if len(named := {tuple(stack.class_names(column)) for stack in stacks}) > 1:
+        raise GalaxyVoteError(f"{abbreviate(stack.name for stack in stacks)} number their classes differently.")
+    return named.pop() or galaxy10.class_names(stacks, column)
+
+
+def _tables_beside(source: Source, options: LabelOptions) -> list[Table]:
+    """Those whose names say that they are labels. If the user names the columns, any table may have them."""
+    files = [it for it in source.table_files if filenames.names_labels(it.name) or galaxy_zoo_2.is_its_table(it.name)]
+    found = [file.read() for file in files]
+    if options.label_column or options.tree or options.id_column:
+        for file in source.table_files:
+            if file not in files:
+                try:
+                    table = file.read()
+                except GalaxyVoteError:
+                    continue  # such as a README
+                if not _predicted(table) and (
+                    options.tree or table.find(options.label_column or options.id_column or "")
+                ):
+                    found.append(table)
+    return [table for index, table in enumerate(found) if not any(table.data == it.data for it in found[:index])]
+
+
+def _predicted(table: Table) -> bool:
+    return "model_sha256" in table.headings or Classes.of_predictions(table) is not None
+
+
+def _free_columns(table: Table, id_column: str | None, own: bool) -> list[str]:
+    sample = table.head(100)
+    paths = [it for it in table.headings if sample.text(it).str.contains(filenames.PICTURE_ENDING).any()]
+    ids = [table.find(name) for name in (id_column or "", *cells.ID_HEADINGS)]
+    taken = {*ids, *paths, *map(table.find, _POSITIONS), *parts.split_columns(table)}
+    if not own and not any(ids) and not paths:  # the ids have a name of the user's own
+        taken.add(table.headings[0])
+    return [heading for heading in table.headings if heading not in taken]
+
+
+def _ask(readings: list[Reading]) -> None:
+    places = [f"{it.columns.kind} in {it.columns.table.origin}" for it in readings]
+    kinds = [reading.columns.kind for reading in readings]
+    option = " or ".join(f"--task {kind}" for kind in kinds) if len(set(kinds)) == len(kinds) else "--labels"
+    raise GalaxyVoteError(f"The labels could be {' or '.join(places[:4])}. Choose with {option}.")
+
+
+def _refuse(table: Table, options: LabelOptions, kinds: list[type[Task]]) -> None:
+    if options.label_column and Classes not in kinds:
+        raise GalaxyVoteError(f"--label-column names classes, but {kinds[0].kind} are wanted here.")
+    if options.label_column:
+        table.require(options.label_column)
+    if options.tree:
+        raise GalaxyVoteError(
+            f"{table.origin} has none of the columns of {options.tree}. It has {abbreviate(table.headings, 6)}."
+        )
+    if Classes not in kinds and Classes.find_labels(
+        table, LabelRequest(_free_columns(table, options.id_column, False))
+    ):
+        raise GalaxyVoteError(
+            f"The labels in {table.origin} are classes, but {kinds[0].kind} are wanted here. "
+            "Give a classifier's --model, or to train one, --task classes."
+        )
+    raise (NoLabels if options.labels is None else GalaxyVoteError)(
+        f"{table.origin} has no vote columns that we know, such as Class1.1. For classes, name one of its columns "
+        f"({abbreviate(table.headings, 6)}) with --label-column; for your own questions, give --tree."
+    )

@@ -1,1 +1,0 @@
-../../train_galaxy10.py

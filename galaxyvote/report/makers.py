@@ -1,0 +1,58 @@
+"""Which model made a table of predictions, and so which of its galaxies must not be scored."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+
+from galaxyvote import checkpoint, files
+from galaxyvote.errors import GalaxyVoteError
+from galaxyvote.inference.ensemble import Answers, Ensemble, PredictOptions
+from galaxyvote.sources import Cutout
+from galaxyvote.sources.batches import batches
+from galaxyvote.tables import Table
+from galaxyvote.tasks import Task
+from galaxyvote.training_set import Recogniser
+
+REPEATED = 8  # galaxies that a candidate answers again
+MOST_TRIED = 10  # candidates, the newest first
+TOLERANCE = 2e-3
+
+
+def find(table: Table, task: Task, cutouts: Sequence[Cutout], predictions: np.ndarray, bands: str | None) -> list[Path]:
+    """Among the shipped model and checkpoints/: by a catalogue's checksum, or else by giving the table's answers."""
+    candidates = list(_candidates(task, Path(table.origin).parent))
+    if "model_sha256" in table.headings:
+        by_checksum = {files.sha256(path): path for path in candidates}
+        members = table.head(1).text("model_sha256")[0].split("+")
+        if all(member in by_checksum for member in members):
+            return [by_checksum[member] for member in members]
+    for path in candidates[:MOST_TRIED]:
+        ensemble = Ensemble([path])
+        order = [ensemble.task.columns.index(column) for column in task.columns]
+        for views in (None, 1):
+            answers = Answers.joined(list(ensemble.answer(cutouts[:REPEATED], PredictOptions(views, bands=bands))))
+            if np.allclose(answers.values[:, order], predictions[:REPEATED], atol=TOLERANCE):
+                return [path]
+    return []
+
+
+def _candidates(task: Task, beside: Path) -> Iterator[Path]:
+    stored = {path.resolve() for folder in (Path(), beside) for path in folder.glob("checkpoints/*.h5")}
+    for path in (checkpoint.SHIPPED, *sorted(stored, key=lambda path: -path.stat().st_mtime)):
+        with suppress(GalaxyVoteError):
+            if task.answers_like(checkpoint.read_card(path).task):
+                yield path
+
+
+def seen_by(models: Sequence[Path], cutouts: Sequence[Cutout], bands: str | None) -> np.ndarray:
+    """(n,) bool."""
+    seen = np.zeros(len(cutouts), bool)
+    for path in models:
+        recogniser = Recogniser(checkpoint.read_training_set(path))
+        preprocessing = PredictOptions(framing="none", bands=bands).preprocessing(checkpoint.read_card(path))
+        for batch in batches(cutouts, preprocessing, signed=True):
+            recogniser.show(batch)
+        seen |= recogniser.seen([cutout.id for cutout in cutouts])
+    return seen

@@ -1,0 +1,162 @@
+"""Everything that a run learns from, read and checked before Keras is imported."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from galaxyvote import files, labels, progress, tables
+from galaxyvote.checkpoint import Card
+from galaxyvote.errors import GalaxyVoteError, abbreviate, counted
+from galaxyvote.images import signatures
+from galaxyvote.images.framing import Framing
+from galaxyvote.images.preprocessing import Preprocessing
+from galaxyvote.labels import Dataset
+from galaxyvote.recipe import Changes, Recipe, require_effect
+from galaxyvote.sources import Cutout
+from galaxyvote.tasks import scores
+from galaxyvote.training import image_array, splits, weights
+from galaxyvote.training.examples import Examples
+from galaxyvote.training.image_array import ImageArray
+from galaxyvote.training.options import TrainOptions
+from galaxyvote.training_set import TrainingSet
+
+SAMPLE = 1000  # galaxies from which the colours and sizes of the training set are measured
+
+Loader = Callable[[Sequence[Cutout], Preprocessing, Path | None], ImageArray]
+
+
+@dataclass(frozen=True)
+class TrainingData:
+    dataset: Dataset
+    preprocessing: Preprocessing
+    array: ImageArray
+    standing: splits.Standing
+    split: splits.Split
+    folds: list[np.ndarray]  # of the training rows, if they are cross-validated
+    weights: np.ndarray  # (n,) float32: how much each galaxy counts in the loss
+
+    def examples(self, rows: np.ndarray) -> Examples:
+        return Examples(self.array.images, self.dataset.targets, self.weights, rows)
+
+    def ids(self, rows: np.ndarray) -> list[str]:
+        return [self.dataset.cutouts[row].id for row in rows]
+
+    def prior(self) -> np.ndarray:
+        """(answers,): the mean of the labels that are a fair draw, the test set's aside."""
+        rows = np.concatenate([self.split.train, self.split.validation])
+        return scores.prior(self.dataset.targets[rows[self.standing.fair[rows]]])
+
+    def card(self, recipe: Recipe) -> Card:
+        images, task, sample = self.array.images, self.dataset.task, spread_sample(self.split.train)
+        framing = Framing.of(images[row] for row in sample) if recipe.reframe and task.reframes else None
+        preprocessing = replace(self.preprocessing, framing=framing, bands_overrule=False)
+        return Card(task, recipe, preprocessing, image_array.measure_channels(images, sample, recipe.size))
+
+    def training_set(self) -> TrainingSet:
+        return TrainingSet.of(self.ids(self.split.train), self.array.signatures[self.split.train])
+
+    def digests(self) -> dict[str, str]:
+        """Short names for the content, wherever it is stored."""
+        sides = [self.split.train.tobytes(), self.split.validation.tobytes()]
+        if sum(map(len, self.folds)) not in (0, len(self.split.train)):
+            sides += [fold.tobytes() for fold in self.folds]
+        return {
+            "pictures": files.digest(self.array.fingerprints.tobytes()),
+            "labels": files.digest(repr(self.dataset.task), self.dataset.targets.tobytes()),
+            "split": files.digest(*sides),
+            "weights": files.digest(self.weights.round(2).tobytes()),
+        }
+
+    def describe(self) -> list[str]:
+        """What was understood, in a few lines."""
+        split, standing, lines = self.split, self.standing, self.dataset.describe()
+        validating = (
+            f"{sum(map(len, self.folds)):,} of them cross-validated"
+            if self.folds
+            else f"{len(split.validation):,} to validate"
+        )
+        lines.append(f"Split: {len(split.train):,} to train, {validating}, {len(split.test):,} to test.")
+        if unusable := self.array.unusable:
+            lines.append(f"Left out: {counted(len(unusable), 'unusable picture')} ({abbreviate(unusable.values())}).")
+        if copies := standing.usable.sum() - len(np.unique(standing.copies[standing.usable])):
+            lines.append(
+                f"Copies: {counted(copies, 'picture')} repeating another, in some pose. No two sides share one."
+            )
+        if seen := (standing.seen & standing.usable).sum():
+            lines.append(f"Seen: the starting model was trained on {seen:,} of them, which may train but never score.")
+        return lines
+
+
+def spread_sample(rows: np.ndarray) -> np.ndarray:
+    """At most SAMPLE of them, evenly spaced."""
+    return rows[:: int(np.ceil(len(rows) / SAMPLE))]
+
+
+def find(recipe: Recipe, changes: Changes, options: TrainOptions) -> Dataset:
+    """The labelled galaxies. One of the user's `changes` that would do nothing for them is refused."""
+    dataset = labels.find(options.data, options, recipe.task)
+    unused = dataset.task.unused_settings(recipe)
+    require_effect(changes, unused)
+    if recipe.task and not options.task:  # a script for one kind of labels has no reason to set another's
+        require_effect({name: value for name, value in recipe.values().items() if name != "head"}, unused)
+    ways = {
+        "--validation-split": "validation_split" in changes,
+        "--validation-ids": options.validation_ids is not None,
+        "the data's own validation set": "validation" in dataset.parts,
+    }
+    if sum(ways.values()) > 1:
+        raise GalaxyVoteError(
+            f"Both {' and '.join(way for way in ways if ways[way])} say what to validate on. Keep one."
+        )
+    return dataset
+
+
+def gather(
+    dataset: Dataset,
+    recipe: Recipe,
+    options: TrainOptions,
+    preprocessing: Preprocessing | None = None,
+    seen_before: TrainingSet | None = None,
+    folds: int = 0,
+    load: Loader = image_array.load,
+) -> TrainingData:
+    """Decode the pictures and divide them. Starting weights bring their `preprocessing`, and what they have seen."""
+    for folder in (options.out / "checkpoints", options.out / "logs", options.cache_dir):
+        if folder:
+            files.require_writable(folder)
+    held = tables.read_ids(options.validation_ids, dataset.id_column) if options.validation_ids else set()
+    if options.limit is not None:
+        dataset = splits.limited(dataset, options.limit, recipe.seed, keep=held)
+    fair = _fair(dataset, options)
+    preprocessing = replace(preprocessing or Preprocessing(recipe.side), side=recipe.side, framing=None)
+    preprocessing = preprocessing.with_bands(options.bands)
+    array = load(dataset.cutouts, preprocessing, options.cache_dir)
+
+    seen = np.zeros(len(fair), bool)
+    if seen_before:
+        seen = seen_before.has(dataset.ids, array.signatures) | seen_before.has_exactly(array.images)
+    standing = splits.Standing(array.usable, fair, seen, signatures.groups(array.signatures))
+    standing = replace(standing, seen=standing.with_copies(seen))
+    split = splits.split(dataset, standing, 0 if folds else recipe.validation_split, recipe.seed, held)
+    dealt = splits.folds(dataset, standing, split.train, folds, recipe.seed) if folds else []
+
+    weight = np.ones(len(fair), np.float32)
+    if recipe.balance and "balance" not in dataset.task.unused_settings(recipe):
+        for rows in (split.train, split.validation):
+            weight[rows] = weights.balancing(dataset.task.strata(dataset.targets[rows]))
+    else:
+        weight[split.train] = weights.unbiasing(dataset.targets[split.train], fair[split.train])
+    data = TrainingData(dataset, preprocessing, array, standing, split, dealt, weight)
+    progress.note("\n".join(data.describe()))
+    return data
+
+
+def _fair(dataset: Dataset, options: TrainOptions) -> np.ndarray:
+    if not options.fair_ids:
+        return np.ones(len(dataset.cutouts), bool)
+    fair = splits.marked(dataset, tables.read_ids(options.fair_ids, dataset.id_column).intersection(dataset.ids))
+    if not (fair & (dataset.parts != "test")).any():
+        raise GalaxyVoteError(f"{options.fair_ids} lists none of the galaxies to train on.")
+    return fair
