@@ -34,12 +34,14 @@ RECIPE = Recipe(
 PRESETS = {
     "quick": replace(
         RECIPE,
-        network=replace(RECIPE.network, width=16),
+        network=Equivariant(width=16, depth=1, activation="silu"),
         augmentation=Augmentation(turns="rotate", shift=0.007, zoom=0.1),
         epochs=10,
     ),
     "default": RECIPE,
-    "best": replace(RECIPE, network=replace(RECIPE.network, width=32), size=80, weight_decay=0.04, epochs=110),
+    "best": replace(
+        RECIPE, network=Equivariant(width=32, depth=1, activation="silu"), size=80, weight_decay=0.04, epochs=110
+    ),
 }
 
 if __name__ == "__main__":

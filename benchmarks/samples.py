@@ -18,7 +18,7 @@ import simplejpeg
 from astropy.io import fits
 from pyarrow import parquet
 
-from galaxyvote import tables
+from galaxyvote import labels, tables
 from galaxyvote.images.preprocessing import Preprocessing
 from galaxyvote.images.survey_colours import LEGACY_SURVEYS
 from galaxyvote.training import image_array
@@ -59,8 +59,8 @@ def _pack(path: Path, images: np.ndarray) -> None:
 
 def write(data: Path, count: int, folder: Path) -> None:
     """`folder` gets each of SOURCES. The JPEG folder has the labels too."""
-    labels = folder / SOURCES["Catalogue of JPEGs"]
-    if labels.exists():
+    table_path = folder / SOURCES["Catalogue of JPEGs"]
+    if table_path.exists():
         return
     found = labels.find(data).take(np.arange(min(count, DISTINCT)))
     images = image_array.load(found.cutouts, Preprocessing(SIDE)).images
@@ -74,7 +74,7 @@ def write(data: Path, count: int, folder: Path) -> None:
         for path, original in zip(paths[len(originals) :], cycle(originals)):
             path.symlink_to(original.name)
     table = pd.DataFrame(np.resize(found.targets, (count, len(found.task.columns))), columns=found.task.columns)
-    tables.write(labels, table.reset_index(names="GalaxyID").assign(path=[f"{row}.jpg" for row in range(count)]))
+    tables.write(table_path, table.reset_index(names="GalaxyID").assign(path=[f"{row}.jpg" for row in range(count)]))
 
 
 def _bare(source: Path, suffix: str) -> tuple[Iterator[Any], Callable[..., Any]]:

@@ -43,7 +43,7 @@ def find(images: Images, id_column: str | None = None, path_column: str | None =
         return Source("memory", cutouts=[Cutout(str(row), store, row) for row in range(len(items))])
 
     paths = list(dict.fromkeys(map(Path, items)))
-    source = Source(abbreviate(paths) or "the input", paths)
+    source = Source(abbreviate(path if path.name else path.resolve() for path in paths) or "the input", paths)
     for path in paths:
         _add_path(source, path, id_column, path_column)
     if path_column and not any(isinstance(store, Catalogue) for store in source.listings):

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 import numpy as np
 import pandas as pd
 
-from galaxyvote.errors import GalaxyVoteError
+from galaxyvote.errors import GalaxyVoteError, counted
 from galaxyvote.recipe import Recipe
 from galaxyvote.tables import Table
 from galaxyvote.tasks.scores import Score
@@ -161,7 +161,8 @@ class Task(ABC):
         return ""
 
     def headline(self, score: Score, baseline: float, aside: str = "") -> str:
-        return f"{self.metric} {score} on {score.galaxies:,} galaxies{aside}; {self.blind_guess} gives {baseline:.4f}."
+        galaxies = counted(score.galaxies, "galaxy", "galaxies")
+        return f"{self.metric} {score} on {galaxies}{aside}; {self.blind_guess} gives {baseline:.4f}."
 
     def run_details(self, targets: np.ndarray, predictions: np.ndarray) -> str:
         """What a run prints under its score."""

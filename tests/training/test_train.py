@@ -85,7 +85,7 @@ def test_a_run_says_what_it_understood(classes, tmp_path, command):
     assert message.splitlines()[:4] == [
         f"Source: 120 galaxies in {classes}.",
         "Labels: their folders.",
-        f"Classes: disc {discs}, smooth {120 - discs}.",
+        f"Classes: disc ({discs}), smooth ({120 - discs}).",
         "Split: 81 to train, 9 to validate, 30 to test.",
     ]
 
