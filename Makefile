@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python
 
-.PHONY: demo test lint benchmark model
+.PHONY: demo test lint compatibility oldest benchmark model
 
 demo: .venv/.product
 	$(BIN)/python -m galaxyvote.demo
@@ -14,6 +14,16 @@ lint: .venv/.dev
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+
+# Checkpoints under older versions of Keras, and through its exports.
+compatibility: .venv/.dev
+	$(BIN)/pytest tests/compatibility
+
+# The tests, with the oldest release of each dependency that pyproject.toml allows.
+oldest: $(BIN)/uv
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv-oldest
+	$(BIN)/uv pip install --quiet --python .venv-oldest/bin/python --resolution lowest-direct --editable '.[dev]'
+	.venv-oldest/bin/pytest --numprocesses=2 --dist=worksteal
 
 # make benchmark DATA=galaxy-zoo TEST=galaxy-zoo-test
 benchmark: .venv/.product

@@ -18,7 +18,7 @@ from galaxyvote.training.examples import Examples, augmented
 
 def rate(batches: Iterator[tuple[np.ndarray, ...]], count: int) -> float:
     began = time.perf_counter()
-    return sum(len(batch[0]) for batch in islice(batches, count)) / (time.perf_counter() - began)
+    return sum(batch[1][..., 0].size for batch in islice(batches, count)) / (time.perf_counter() - began)
 
 
 def examples(data: Path, side: int, count: int) -> Examples:

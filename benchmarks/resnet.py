@@ -6,7 +6,6 @@ It trains in bfloat16 where galaxyvote would, with AdamW on a one-cycle schedule
 import argparse
 import json
 from dataclasses import replace
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -90,7 +89,7 @@ def train(given: argparse.Namespace, recipe: Recipe) -> None:
     network.head.bias.data = torch.tensor(examples.prior(), dtype=torch.float32)
     optimizer = torch.optim.AdamW(network.parameters(), weight_decay=0.05, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, given.rate, steps, pct_start=0.15)
-    for pixels, targets, weights in islice(augmented(examples, recipe), steps):
+    for [pixels], [targets], [weights] in augmented(examples, recipe):
         said, true = network(pixels), torch.from_numpy(targets)
         if classes:
             losses = nn.functional.cross_entropy(said, true, label_smoothing=0.1, reduction="none")

@@ -19,7 +19,7 @@ from benchmarks.measure import new_folder, python
 from galaxyvote import sources
 from galaxyvote.demo import simulate
 from galaxyvote.images.preprocessing import Preprocessing
-from galaxyvote.sources.batches import batches
+from galaxyvote.sources.batches import load_batch
 from galaxyvote.training import image_array
 
 COUNTS = (1, 1000, 100_000)
@@ -78,7 +78,7 @@ def overhead(folder: Path, name: str) -> Row:
 
     def ours() -> None:
         cutouts = sources.find(folder / samples.SOURCES[name]).cutouts
-        next(batches(cutouts, Preprocessing(SIDE), size=len(cutouts)))
+        load_batch(cutouts, Preprocessing(SIDE))
 
     bare = partial(samples.decode, folder, name, SIDE, samples.DISTINCT)
     row = {"decoding alone": seconds(bare, 3), "galaxyvote": seconds(ours, 3)}

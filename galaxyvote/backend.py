@@ -1,20 +1,23 @@
 """Everything that depends on the Keras backend or the hardware. Import Keras from here."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
 import tempfile
+import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from galaxyvote import environment, progress
-from galaxyvote.errors import GalaxyVoteError
+from galaxyvote.errors import GalaxyVoteError, abbreviate
 from galaxyvote.parallel import cores
 
 environment.prepare_for_keras()
@@ -52,6 +55,10 @@ with _quiet():
             tf.config.threading.set_inter_op_parallelism_threads(min(cores(), 4))
 
 
+Stack = tuple[np.ndarray, ...]
+_STEPPERS: weakref.WeakKeyDictionary[Any, Any] = weakref.WeakKeyDictionary()
+
+
 @contextmanager
 def building(precision: str = "float32") -> Iterator[None]:
     """Layers made here have this precision and their channels last, whatever the user's keras.json says."""
@@ -79,6 +86,11 @@ class Device:
     def replicas(self) -> int:
         return self.strategy.num_replicas_in_sync if self.strategy else 1
 
+    @property
+    def pixels_at_once(self) -> int:
+        """How much work one call should carry: enough to hide Python, and little enough to answer a signal soon."""
+        return 2**23 * self.replicas if self.gpu else 2**21
+
     @contextmanager
     def training(self) -> Iterator[None]:
         """Layers made here compute in the device's precision, with their variables mirrored if there are several."""
@@ -90,15 +102,39 @@ def choose_device(wanted: str = "auto") -> Device:
     """Every GPU that the job was given, or else the CPU. A GPU that cannot be used is an error."""
     if wanted not in ("auto", "cpu"):
         raise GalaxyVoteError(f"The device is {wanted!r}; choose from auto, cpu.")
+    if wanted == "auto" and _job_has_no_gpu():
+        wanted = "cpu"
     with _quiet():
         device = _tensorflow_device(wanted) if TENSORFLOW else _jax_device(wanted)
     if wanted == "auto" and not device.gpu and (present := _gpu_present()):
         package = "'tensorflow[and-cuda]'" if TENSORFLOW else "'jax[cuda12]'"
         raise GalaxyVoteError(
-            f"This machine has a GPU ({present}), but {keras.backend.backend()} cannot use it: a CUDA library "
-            f"is missing.\nRun `pip install {package}`, or pass --device cpu to use the CPU on purpose."
+            f"This machine has a GPU ({present}), but {keras.backend.backend()} cannot use it: {_why_no_gpu()}\n"
+            f"`pip install {package}` brings the CUDA libraries. Or pass --device cpu to use the CPU on purpose."
         )
     return device
+
+
+def _job_has_no_gpu() -> bool:
+    """Unless a site hides them, a SLURM job sees the node's GPUs even if they were given to others."""
+    given = ("CUDA_VISIBLE_DEVICES", "SLURM_JOB_GPUS", "SLURM_STEP_GPUS")
+    return "SLURM_JOB_ID" in os.environ and not any(map(os.environ.get, given))
+
+
+def _why_no_gpu() -> str:
+    """The backend's own words. It logs them only as it starts, so it is started again."""
+    program = "import jax; jax.devices('gpu')"
+    if TENSORFLOW:
+        if not tf.test.is_built_with_cuda():
+            return "this build of TensorFlow has no CUDA support."
+        program = "import tensorflow; tensorflow.config.list_physical_devices('GPU')"
+    talkative = os.environ | {"TF_CPP_MIN_LOG_LEVEL": "0", "TF_CPP_VMODULE": "dso_loader=1"}
+    log = subprocess.run([sys.executable, "-c", program], env=talkative, capture_output=True, text=True, check=False)
+    reasons = re.findall(
+        r"(?:Could not load dynamic library '.+?'|failed call to cuInit.*|Ignoring visible gpu.*|\w+Error: .*)",
+        log.stderr,
+    )
+    return f"{abbreviate(dict.fromkeys(reasons))}." if reasons else "it gives no reason."
 
 
 def _tensorflow_device(wanted: str) -> Device:
@@ -143,8 +179,7 @@ def _cpu_has_bfloat16() -> bool:
 def _gpu_present() -> str | None:
     """The first NVIDIA GPU that the driver shows to this job."""
     visible = os.environ.get("CUDA_VISIBLE_DEVICES")
-    not_given = visible is None and "SLURM_JOB_ID" in os.environ
-    if not_given or visible in ("", "-1", "NoDevFiles") or not shutil.which("nvidia-smi"):
+    if visible in ("", "-1", "NoDevFiles") or not shutil.which("nvidia-smi"):
         return None
     listed = subprocess.run(["nvidia-smi", "-L"], capture_output=True, text=True, check=False)
     return listed.stdout.split(" (UUID")[0].strip() if listed.stdout.startswith("GPU") else None
@@ -180,14 +215,44 @@ def silu(x: Any) -> Any:
     return activated(x)
 
 
-def prefetched(batches: Iterator[tuple[np.ndarray, ...]], like: tuple[np.ndarray, ...]) -> Any:
-    """`batches`, whose arrays are all `like` these, in the form that `fit` takes fastest."""
+def feed(model: keras.Model, stacks: Callable[[], Iterator[Stack]], like: Stack, counts: list[int]) -> tuple[Any, int]:
+    """What `model.fit` should take as its data and as its steps in an epoch.
+
+    Each call of `stacks` gives every epoch's batches from the start, in stacks of `counts` batches, shaped `like`
+    one batch. TensorFlow then runs a whole stack without returning to Python, which keeps a GPU busy.
+    """
     if not TENSORFLOW:
-        return (batch for batch in batches)
-    shapes = tuple(tf.TensorSpec(array.shape, array.dtype) for array in like)
+        return (batch for stack in stacks() for batch in zip(*stack, strict=True)), sum(counts)
+    shapes = tuple(tf.TensorSpec((None, *array.shape), array.dtype) for array in like)
     options = tf.data.Options()
     options.autotune.enabled = False  # stopping its thread can stall for a minute when `fit` returns
-    return tf.data.Dataset.from_generator(lambda: batches, output_signature=shapes).prefetch(2).with_options(options)
+    options.experimental_distribute.auto_shard_policy = tf.data.experimental.AutoShardPolicy.OFF
+    batches = tf.data.Dataset.from_generator(stacks, output_signature=shapes).prefetch(2).unbatch()
+    if model not in _STEPPERS:  # tracing takes seconds, and cross-validation fits one model many times
+        _STEPPERS[model] = _stepper(weakref.proxy(model))
+    steps, sizes = _STEPPERS[model], cycle(map(tf.constant, counts))
+    model.train_function = lambda iterator: steps(iterator, next(sizes))
+    return batches.with_options(options), len(counts)
+
+
+def _stepper(model: keras.Model) -> Callable[[Any, Any], dict[str, Any]]:
+    """Keras's steps_per_execution would run past an epoch's end, and so spoil exact resuming."""
+
+    def step(batch: Any) -> None:
+        model.train_step(batch)
+
+    one = tf.function(step, jit_compile=True, autograph=False) if model.jit_compile else step
+
+    @tf.function(autograph=False)
+    def several(iterator: Any, count: Any) -> dict[str, Any]:
+        def body(done: Any) -> list[Any]:
+            model.distribute_strategy.run(one, args=(next(iterator),))
+            return [done + 1]
+
+        tf.while_loop(lambda done: done < count, body, [0], parallel_iterations=1)
+        return dict(model.get_metrics_result())
+
+    return several
 
 
 @contextmanager

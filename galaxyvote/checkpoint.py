@@ -82,12 +82,16 @@ def require_savable(stock: "keras.Model") -> None:
 
 
 def _keras_bytes(stock: "keras.Model") -> bytes:
+    from galaxyvote.models import graphs
+
     advice = logging.getLogger("absl")  # on each save, Keras recommends its other format
     level = advice.level
     advice.setLevel(logging.ERROR)
     try:
         with files.naming(Path(tempfile.gettempdir())), tempfile.TemporaryDirectory() as folder:
             stock.save(Path(folder, "stock.h5"), include_optimizer=False)
+            with h5py.File(Path(folder, "stock.h5"), "r+", locking=False) as file:
+                file.attrs["model_config"] = graphs.portable(file.attrs["model_config"])
             return Path(folder, "stock.h5").read_bytes()
     finally:
         advice.setLevel(level)

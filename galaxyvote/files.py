@@ -13,7 +13,6 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-import filelock
 import psutil
 
 from galaxyvote.errors import GalaxyVoteError
@@ -77,18 +76,6 @@ def require_writable(folder: Path) -> None:
         with tempfile.TemporaryFile(dir=folder, buffering=0) as probe:
             probe.write(bytes(4096))
     remove_abandoned_drafts(folder)
-
-
-@contextmanager
-def locked(folder: Path, refusal: str, wait: bool = False) -> Iterator[None]:
-    """Make `folder` and hold it for this process. The system frees it if the process is killed."""
-    require_writable(folder)
-    try:
-        lock = filelock.FileLock(folder / ".lock", blocking=wait).acquire()
-    except filelock.Timeout:
-        raise GalaxyVoteError(refusal) from None
-    with lock:
-        yield
 
 
 def read_toml(path: Path) -> dict[str, Any]:

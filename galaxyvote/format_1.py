@@ -9,8 +9,8 @@ from galaxyvote.recipe.inputs import STUDY_TURNS
 from galaxyvote.recipe.networks import ARCHITECTURES
 from galaxyvote.tasks import campaigns
 
-# The shipped model's file gained its galaxies' signatures, and kept its weights.
-_SAME_WEIGHTS = {"a1b3902393420768": "d075feb7c353386b"}
+# The shipped model's file is now in format 2, with the same weights.
+_SAME_WEIGHTS = {"a1b3902393420768": "a5331767d0af5139"}
 
 
 def _recipe(flat: dict[str, Any]) -> Recipe:

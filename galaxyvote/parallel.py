@@ -15,8 +15,8 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def ahead(work: Callable[[Item], Result], items: Iterable[Item]) -> Generator[Result, None, None]:
-    """`map(work, items)` on all cores: in order, and only a few results ahead of the reader.
+def ahead(work: Callable[[Item], Result], items: Iterable[Item], lead: int = 1) -> Generator[Result, None, None]:
+    """`map(work, items)` on all cores: in order, and only `lead` results and one a core ahead of the reader.
 
     Import Keras and scikit-learn before this starts or after it has ended. They change the environment, and a
     thread that reads it at that moment, as libjpeg does, can crash.
@@ -26,7 +26,7 @@ def ahead(work: Callable[[Item], Result], items: Iterable[Item]) -> Generator[Re
         pending: deque[Future[Result]] = deque()
         for item in items:
             pending.append(pool.submit(work, item))
-            if len(pending) > workers + 1:
+            if len(pending) > workers + lead:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()

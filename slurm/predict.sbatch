@@ -12,5 +12,7 @@ table=$1 shards=$2
 shift 2
 galaxyvote predict "$@" --shard "$SLURM_ARRAY_TASK_ID/$shards" -o "$table.shards/$SLURM_ARRAY_TASK_ID.${table##*.}" &
 work=$!
-trap 'kill -TERM $work; wait $work || scontrol requeue "$SLURM_JOB_ID"; exit' USR1  # the time limit is near
+# One task of an array has the array's own id, which by itself would name them all.
+this=${SLURM_ARRAY_JOB_ID:+${SLURM_ARRAY_JOB_ID}_$SLURM_ARRAY_TASK_ID}
+trap 'kill -TERM $work; wait $work || scontrol requeue "${this:-$SLURM_JOB_ID}"; exit' USR1  # the time limit is near
 wait $work

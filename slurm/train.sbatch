@@ -15,5 +15,7 @@ if [[ $1 == experiment && -n $SLURM_ARRAY_TASK_ID ]]; then  # one task of experi
 fi
 galaxyvote "$@" &
 work=$!
-trap 'kill -TERM $work; wait $work || scontrol requeue "$SLURM_JOB_ID"; exit' USR1  # the time limit is near
+# One task of an array has the array's own id, which by itself would name them all.
+this=${SLURM_ARRAY_JOB_ID:+${SLURM_ARRAY_JOB_ID}_$SLURM_ARRAY_TASK_ID}
+trap 'kill -TERM $work; wait $work || scontrol requeue "${this:-$SLURM_JOB_ID}"; exit' USR1  # the time limit is near
 wait $work

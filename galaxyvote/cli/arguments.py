@@ -101,6 +101,8 @@ def command_line(presets: "dict[str, Recipe] | None" = None) -> Parser:
     _add_reading(report)
     _add_labels(report)
 
+    _add_device(command("check", "See, in about a minute and with no data, whether this machine is ready to train."))
+
     download = command("download", "Fetch a data set.")
     download.add_argument("name", choices=["galaxy10", "gz2", "kaggle"])
     download.add_argument("--data", type=Path, metavar="DIR", help="where to put it (default: data/)")
@@ -230,4 +232,8 @@ def _add_reading(parser: Parser) -> None:
 
 def _add_common(parser: Parser) -> None:
     _add_reading(parser)
+    _add_device(parser)
+
+
+def _add_device(parser: Parser) -> None:
     parser.add_argument("--device", choices=["auto", "cpu"], help="(default: auto, every GPU that the job has)")

@@ -118,6 +118,17 @@ def report(subjects: list[Path], output: Path = Path("report.html"), **options: 
     return 0
 
 
+def check(device: str = "auto") -> int:
+    from galaxyvote.check import report
+
+    passed = True
+    for good, line in report(device):
+        print(line, flush=True)
+        passed &= good
+    print("PASS" if passed else "FAIL")
+    return 0 if passed else 1
+
+
 def download(name: str, data: Path = Path("data"), mirror: str | None = None) -> int:
     from galaxyvote.datasets.download import DATA_SETS, fetch
 

@@ -3,6 +3,7 @@
 from galaxyvote.sources import Cutout
 
 COMMAND = "kaggle competitions download -c galaxy-zoo-the-galaxy-challenge"
+TRAINING_GALAXIES = 61_578
 FOLDERS = ("images_training_rev1", "images_test_rev1")
 
 

@@ -1,5 +1,8 @@
 """Random variations of a picture. One OpenCV warp turns, mirrors, zooms, shifts and crops it."""
 
+import math
+import os
+
 import cv2
 import numpy as np
 
@@ -7,6 +10,8 @@ from galaxyvote.recipe import Augmentation, ImageDataGenerator
 
 SURVEY_ZOOM = 0.8  # the largest change of log(size) in a picture that imitates another survey
 _GREY = np.full((3, 3), 1 / 3)
+_COLOURFUL = np.eye(3) - _GREY
+_LEVELS = np.arange(256, dtype=np.float32) / 255
 
 
 def matrices(
@@ -31,7 +36,14 @@ def warp(image: np.ndarray, matrix: np.ndarray, out: np.ndarray) -> None:
 
 
 def generator_turns(settings: ImageDataGenerator, count: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
-    """Angles and mirrors drawn by the 2017 study's ImageDataGenerator, whose own warp is too slow to use."""
+    """Angles and mirrors drawn by Keras's ImageDataGenerator, whose own warp is too slow to use."""
+    tensorflow = os.environ.get("KERAS_BACKEND", "tensorflow") == "tensorflow"
+    theta, horizontal, vertical = (generator_draws if tensorflow else generator_draws_without_it)(settings, count, seed)
+    return theta + 180 * vertical, horizontal != vertical  # a vertical flip is a mirror and a half turn
+
+
+def generator_draws(settings: ImageDataGenerator, count: int, seed: int) -> np.ndarray:
+    """(3, count): the angle, and whether each flip is made."""
     from tensorflow.keras.preprocessing import image
 
     generator = image.ImageDataGenerator(**settings.values(), data_format="channels_last")
@@ -39,8 +51,18 @@ def generator_turns(settings: ImageDataGenerator, count: int, seed: int) -> tupl
     np.random.seed(seed)
     drawn = [generator.get_random_transform((1, 1, 3)) for _ in range(count)]
     np.random.set_state(outside)
-    theta, horizontal, vertical = np.array([(t["theta"], t["flip_horizontal"], t["flip_vertical"]) for t in drawn]).T
-    return theta + 180 * vertical, horizontal != vertical  # a vertical flip is a mirror and a half turn
+    return np.array(
+        [[transform[name] for transform in drawn] for name in ("theta", "flip_horizontal", "flip_vertical")]
+    )
+
+
+def generator_draws_without_it(settings: ImageDataGenerator, count: int, seed: int) -> np.ndarray:
+    """The very same numbers. The class is public only in TensorFlow, which another backend's user may not have."""
+    *angle, horizontal, vertical = (
+        np.random.RandomState(seed).random_sample((count, 3 if settings.rotation_range else 2)).T
+    )
+    theta = (2 * angle[0] - 1) * settings.rotation_range if angle else np.zeros(count)
+    return np.array([theta, (horizontal < 0.5) & settings.horizontal_flip, (vertical < 0.5) & settings.vertical_flip])
 
 
 def draw(
@@ -64,18 +86,21 @@ def draw(
 def recolour(images: np.ndarray, spread: float, rng: np.random.Generator) -> None:
     """Change each picture's brightness and tint, in place."""
     gains = np.exp(rng.normal(0, spread, (len(images), 1)) + rng.normal(0, spread / 3, (len(images), 3)))
-    for image, gain in zip(images, gains, strict=True):
-        cv2.transform(image, np.diag(gain), image)
+    for image, matrix in zip(images, gains[..., None] * np.eye(3), strict=True):
+        cv2.transform(image, matrix, image)
 
 
 def restyle(image: np.ndarray, rng: np.random.Generator) -> None:
     """Give a picture another survey's stretch, colours, sky, seeing and depth, in place."""
-    pixels = (image / np.float32(255)) ** np.float32(np.exp(rng.uniform(-0.4, 0.2)))
+    pixels = cv2.LUT(image, _LEVELS ** np.float32(math.exp(rng.uniform(-0.4, 0.2))))
     saturation = max(rng.uniform(-0.2, 1.4), 0)
-    colours = np.exp(rng.normal(0, 0.08, (3, 1))) * (_GREY + saturation * (np.eye(3) - _GREY))
-    pixels = cv2.transform(pixels, 255 * rng.uniform(0.7, 1.2) * colours) + np.float32(rng.uniform(-10, 40))
+    colours = np.exp(rng.normal(0, 0.08, (3, 1))) * (_GREY + saturation * _COLOURFUL)
+    pixels = cv2.transform(pixels, 255 * rng.uniform(0.7, 1.2) * colours)
+    sky = rng.uniform(-10, 40)
     if rng.random() < 0.4:
         pixels = cv2.GaussianBlur(pixels, (0, 0), rng.uniform(0.3, 1.2) * len(image) / 64)
+    noise, depth = pixels, 0.0
     if rng.random() < 0.5:
-        pixels += rng.uniform(0, 8) * rng.standard_normal(pixels.shape, np.float32)
-    image[:] = np.clip(pixels + 0.5, 0, 255)
+        depth = rng.uniform(0, 8)
+        noise = rng.standard_normal(pixels.shape, np.float32)
+    cv2.addWeighted(pixels, 1, noise, depth, sky, image, cv2.CV_8U)  # rounded and clipped

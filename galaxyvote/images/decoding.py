@@ -2,6 +2,7 @@
 
 import io
 import math
+from functools import cache
 from typing import Any
 
 import cv2
@@ -13,7 +14,6 @@ from galaxyvote.errors import Unreadable
 from galaxyvote.images.arrays import to_rgb
 from galaxyvote.limits import MAX_PIXELS, require_size
 
-_FORMATS = ("PNG", "TIFF", "BMP", "WEBP", "GIF", "JPEG2000", "AVIF", "PPM")
 _TOO_LARGE = f"it is over the limit of {MAX_PIXELS:,} pixels for a cutout"
 
 
@@ -77,10 +77,17 @@ def _tiff(encoded: bytes) -> np.ndarray:
         raise Unreadable(f"the TIFF is corrupt or truncated ({error})") from None
 
 
+@cache
+def _formats() -> list[str]:
+    """Those that hold pictures, among the ones that this build of Pillow reads. Others can start programs."""
+    wanted = ("PNG", "TIFF", "BMP", "WEBP", "GIF", "JPEG2000", "AVIF", "PPM")
+    return [name for name in wanted if name in Image.registered_extensions().values()]
+
+
 def _opened(encoded: bytes) -> Image.Image:
     """Pillow reads the size without decoding."""
     try:
-        image = Image.open(io.BytesIO(encoded), formats=_FORMATS)
+        image = Image.open(io.BytesIO(encoded), formats=_formats())
     except Image.DecompressionBombError:
         raise Unreadable(_TOO_LARGE) from None
     except (OSError, ValueError):

@@ -1,9 +1,10 @@
 """One or more checkpoints, answering together."""
 
 from collections.abc import Callable, Generator, Sequence
-from contextlib import ExitStack, closing
+from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 from urllib.parse import quote
@@ -11,17 +12,19 @@ from urllib.parse import quote
 import cv2
 import numpy as np
 
-from galaxyvote import checkpoint, filenames, files
+from galaxyvote import checkpoint, filenames, files, parallel
 from galaxyvote.errors import GalaxyVoteError
 from galaxyvote.images.geometry import central_square
 from galaxyvote.images.preprocessing import Preprocessing
 from galaxyvote.inference import views
 from galaxyvote.recipe.settings import Settings
 from galaxyvote.sources import Cutout
-from galaxyvote.sources.batches import Batch, batch_size, batches
+from galaxyvote.sources.batches import Batch, batch_size, load_batch
 
 if TYPE_CHECKING:
     from galaxyvote.inference.predictor import Predictor
+
+RENDERED_PIXELS = 2**20  # of the views that a thread prepares at once
 
 Watcher = Callable[[Batch], object]  # is shown each batch that one member sees, with its signatures
 
@@ -70,9 +73,10 @@ class Ensemble:
         from galaxyvote.backend import choose_device  # Keras is slow to import, so it waits for the checks
         from galaxyvote.inference.predictor import Predictor
 
-        choose_device(self.device)
+        gpu = choose_device(self.device).gpu
         return [
-            Predictor(checkpoint.load_network(path), card) for path, card in zip(self.paths, self.cards, strict=True)
+            Predictor(checkpoint.load_network(path), card, gpu)
+            for path, card in zip(self.paths, self.cards, strict=True)
         ]
 
     @property
@@ -96,28 +100,46 @@ class Ensemble:
         """The cutouts' answers in order, a batch at a time. `radii` are known ones, in pixels."""
         predictors = self.predictors  # before any thread decodes: importing Keras changes the environment
         wanted = [options.preprocessing(card) for card in self.cards]
-        size = min(map(batch_size, wanted))
-        with ExitStack() as threads:
-            streams = {
-                it: threads.enter_context(closing(batches(cutouts, it, radii, size, bool(watchers)))) for it in wanted
-            }
-            for start in range(0, len(cutouts), size):
-                decoded = {preprocessing: next(stream) for preprocessing, stream in streams.items()}
-                shown = [decoded[preprocessing] for preprocessing in wanted]
-                for watch, batch in zip(watchers, shown, strict=False):
-                    watch(batch)
-                if options.save_inputs:
-                    self._save_inputs(options.save_inputs, cutouts[start : start + size], shown[0])
-                each = [
-                    it.predict(batch.pixels, options.views, features)
-                    for it, batch in zip(predictors, shown, strict=True)
-                ]
-                values = np.hstack(each) if features else np.mean(list(map(self._ordered, each, self.cards)), axis=0)
-                problems = np.full(len(values), "", object)
-                for batch in shown:
-                    for row, problem in batch.problems.items():
-                        values[row], problems[row] = np.nan, str(problem)
-                yield Answers(values, problems, shown[0].radii, shown[0].zooms)
+        pixels = sum(len(views.warps(card.recipe, options.views)) * card.recipe.size**2 for card in self.cards)
+        size = min(*map(batch_size, wanted), max(RENDERED_PIXELS // pixels, 1))
+        together = max(max(predictor.galaxies_at_once(options.views) for predictor in predictors) // size, 1)
+
+        def prepare(start: int) -> list[tuple[Batch, np.ndarray]]:
+            """For each member, a batch and its views."""
+            rows = slice(start, start + size)
+            known = None if radii is None else radii[rows]
+            decoded = {it: load_batch(cutouts[rows], it, known, signed=bool(watchers)) for it in set(wanted)}
+            if options.save_inputs:
+                self._save_inputs(options.save_inputs, cutouts[rows], decoded[wanted[0]])
+            shown = [decoded[preprocessing] for preprocessing in wanted]
+            return [
+                (batch, it.render(batch.pixels, options.views)) for batch, it in zip(shown, predictors, strict=True)
+            ]
+
+        with closing(parallel.ahead(prepare, range(0, len(cutouts), size), lead=together)) as prepared:
+            while group := list(islice(prepared, together)):
+                batches = [[batch for batch, _ in member] for member in zip(*group, strict=True)]
+                for watch, shown in zip(watchers, batches, strict=False):
+                    for batch in shown:
+                        watch(batch)
+                rendered = [[seen for _, seen in member] for member in zip(*group, strict=True)]
+                yield self._answers(batches, rendered, features)
+
+    def _answers(self, batches: list[list[Batch]], rendered: list[list[np.ndarray]], features: bool) -> Answers:
+        """Each list has an entry for each member: its consecutive batches, or their views."""
+        each = [
+            predictor.answer(np.concatenate(seen) if len(seen) > 1 else seen[0], features)
+            for predictor, seen in zip(self.predictors, rendered, strict=True)
+        ]
+        values = np.hstack(each) if features else np.mean(list(map(self._ordered, each, self.cards)), axis=0)
+        problems = np.full(len(values), "", object)
+        for member in batches:
+            for number, batch in enumerate(member):
+                for offset, problem in batch.problems.items():
+                    row = number * len(member[0].pixels) + offset
+                    values[row], problems[row] = np.nan, str(problem)
+        radii = np.concatenate([batch.radii for batch in batches[0]])
+        return Answers(values, problems, radii, np.concatenate([batch.zooms for batch in batches[0]]))
 
     def _ordered(self, values: np.ndarray, card: checkpoint.Card) -> np.ndarray:
         return values[:, [card.task.columns.index(column) for column in self.task.columns]]

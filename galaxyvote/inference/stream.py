@@ -11,7 +11,7 @@ from typing import IO
 import numpy as np
 import pyarrow as pa
 
-from galaxyvote import files, progress
+from galaxyvote import files, locks, progress
 from galaxyvote.inference import outputs, shards
 from galaxyvote.inference.ensemble import Answers
 from galaxyvote.inference.job import Job
@@ -36,7 +36,7 @@ def write(job: Job, path: Path, shard: shards.Shard | None = None) -> Outcome:
     rows = shard.rows(len(job.cutouts)) if shard else range(len(job.cutouts))
     folder = path.with_name(f".{path.name}.parts")
     files.require_writable(path.parent)
-    with files.locked(folder, f"Another process is writing {path}. Wait, or give another name."):
+    with locks.locked(folder, f"Another process is writing {path}. Wait, or give another name."):
         files.remove_drafts(path)
         outcome, tables = _predict(job, rows, folder)
         writing.write_parts(path, tables)

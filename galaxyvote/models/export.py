@@ -63,7 +63,7 @@ def _replay(model: keras.Model, x: keras.KerasTensor, call: Call) -> keras.Keras
         for layer in model.layers:
             x = step(layer, x)
         return x
-    uncompiled = keras.Model(model.input, model.output)
+    uncompiled = keras.Model(model.inputs[0], model.outputs[0])
     keras.models.clone_model(uncompiled, x, clone_function=lambda layer: layer, call_function=step)
     return results[-1]
 

@@ -1,5 +1,6 @@
 """Telling whether two networks of stock layers are the same, and whether one is safe to load."""
 
+import inspect
 import json
 from functools import cache
 from typing import Any
@@ -10,8 +11,8 @@ from galaxyvote.backend import keras
 # Stock layers that run code from elsewhere or open files.
 _UNSAFE = "FlaxLayer IntegerLookup JaxLayer Pipeline StringLookup TFSMLayer TextVectorization TorchModuleWrapper"
 _STRUCTURE = ("Functional", "DTypePolicy", "__keras_tensor__", "__tuple__", "__slice__", "__ellipsis__")
-# What two copies of one network may differ in. The mean and variance are those of the training pixels.
-_INCIDENTAL = ("name", "dtype", "trainable", "module", "registered_name", "shared_object_id", "mean", "variance")
+# What two copies of one network may differ in.
+_INCIDENTAL = ("name", "dtype", "trainable", "module", "registered_name", "shared_object_id")
 
 
 def digest(stock: keras.Model) -> str:
@@ -34,7 +35,29 @@ def digest(stock: keras.Model) -> str:
         return {key: essential(it) for key, it in kept.items()}
 
     layers = [[layer["class_name"], layer["config"], layer["inbound_nodes"]] for layer in config["layers"]]
+    if "standardise" in place:  # its numbers are those of the training pixels
+        layers[place["standardise"]] = []
     return files.digest(json.dumps(essential(layers), sort_keys=True, default=str))
+
+
+def portable(described: str) -> str:
+    """A model's JSON as Keras 3.3 reads it too: without the settings that are at their defaults, and so may be new."""
+
+    def plain(stored: dict[str, Any]) -> Any:
+        name, config = stored.get("class_name"), stored.get("config", {})
+        if name == "DTypePolicy":
+            return config["name"]
+        if name == "Functional":
+            for end in ("input_layers", "output_layers"):
+                config[end] = [config[end]] if isinstance(config[end][0], str) else config[end]
+        elif isinstance(name, str) and name in _stock_classes():
+            defaults = {
+                key: it.default for key, it in inspect.signature(_stock_classes()[name].__init__).parameters.items()
+            }
+            stored["config"] = {key: it for key, it in config.items() if it != defaults.get(key)}
+        return stored
+
+    return json.dumps(json.loads(described, object_hook=plain))
 
 
 def unsafe_part(described: str) -> str | None:
@@ -47,7 +70,7 @@ def unsafe_part(described: str) -> str | None:
             name = stored.get("config")
             safe = isinstance(name, str) and (hasattr(keras.ops, name) or hasattr(keras.activations, name))
         else:
-            safe = name is None or name in _safe_classes()
+            safe = name is None or name in _STRUCTURE or name in list(_stock_classes())
         if not safe or str(stored.get("module") or "keras").split(".")[0] != "keras":
             found.append(str(name))
         return stored
@@ -57,7 +80,7 @@ def unsafe_part(described: str) -> str | None:
 
 
 @cache
-def _safe_classes() -> list[str]:
+def _stock_classes() -> dict[str, Any]:
     families = (keras.layers, keras.initializers, keras.regularizers, keras.constraints)
-    stock = [name for family in families for name, value in vars(family).items() if isinstance(value, type)]
-    return [*_STRUCTURE, *(name for name in stock if name not in _UNSAFE.split())]
+    found = {name: value for family in families for name, value in vars(family).items() if isinstance(value, type)}
+    return {name: value for name, value in found.items() if name not in _UNSAFE.split()}

@@ -31,6 +31,27 @@ def squared_error_and_cross_entropy(parents: np.ndarray, weight: float) -> Calla
     return loss
 
 
+def cross_entropy(label_smoothing: float) -> Callable[[Any, Any], Any]:
+    """For one-hot targets."""
+
+    def loss(targets: Any, predictions: Any) -> Any:
+        targets, known = _known(targets)
+        return known[:, 0] * keras.losses.categorical_crossentropy(
+            targets, predictions, label_smoothing=label_smoothing
+        )
+
+    return loss
+
+
+class Accuracy(keras.metrics.CategoricalAccuracy):
+    def __init__(self) -> None:
+        super().__init__("accuracy", dtype="float32")
+
+    def update_state(self, targets: Any, predictions: Any, sample_weight: Any = None) -> None:
+        targets, known = _known(targets)
+        super().update_state(targets, predictions, known[:, 0])
+
+
 class Rmse(keras.metrics.Metric):
     """Of the predictions as a checkpoint gives them, clipped to `limits`. It has no weight penalty."""
 

@@ -36,4 +36,8 @@ class Standardise(Exportable):
         return keras.ops.reshape((keras.ops.reshape(x, (-1, 3 * width)) - mean) / spread, (-1, height, width, 3))
 
     def export(self, x: keras.KerasTensor) -> keras.KerasTensor:
-        return keras.layers.Normalization(mean=list(self.mean), variance=list(self.variance), name=self.name)(x)
+        # Normalization's constants would become inputs of an ONNX graph.
+        spread = np.sqrt(self.variance)
+        return keras.layers.Rescaling((1 / spread).tolist(), (-np.array(self.mean) / spread).tolist(), name=self.name)(
+            x
+        )

@@ -52,18 +52,9 @@ def load_batch(
 
 
 def batches(
-    cutouts: Sequence[Cutout],
-    preprocessing: Preprocessing,
-    radii: np.ndarray | None = None,
-    size: int | None = None,
-    signed: bool = False,
+    cutouts: Sequence[Cutout], preprocessing: Preprocessing, signed: bool = False
 ) -> Generator[Batch, None, None]:
     """The cutouts in order. Close it, if it is not read to its end, to stop its threads."""
-    size = size or batch_size(preprocessing)
-
-    def load(start: int) -> Batch:
-        rows = slice(start, start + size)
-        return load_batch(cutouts[rows], preprocessing, None if radii is None else radii[rows], signed)
-
-    starts = range(0, len(cutouts), size)
-    yield from map(load, starts) if len(starts) == 1 else parallel.ahead(load, starts)
+    size = batch_size(preprocessing)
+    parts = (cutouts[start : start + size] for start in range(0, len(cutouts), size))
+    return parallel.ahead(lambda part: load_batch(part, preprocessing, signed=signed), parts)

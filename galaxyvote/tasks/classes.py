@@ -87,14 +87,14 @@ class Classes(Task):
         return (heads.normalised_sigmoids if recipe.head == "sigmoid" else heads.softmax)(features, prior)
 
     def loss(self, recipe: Recipe) -> Callable[[Any, Any], Any]:
-        from galaxyvote.backend import keras
+        from galaxyvote.models import losses
 
-        return keras.losses.CategoricalCrossentropy(label_smoothing=recipe.label_smoothing, dtype="float32")
+        return losses.cross_entropy(recipe.label_smoothing)
 
     def keras_metric(self) -> Any:
-        from galaxyvote.backend import keras
+        from galaxyvote.models import losses
 
-        return keras.metrics.CategoricalAccuracy("accuracy", dtype="float32")
+        return losses.Accuracy()
 
     def calibrate(self, recipe: Recipe, evidence: Evidence) -> tuple[Calibration, np.ndarray]:
         if recipe.head == "sigmoid":  # the study's head is there for comparison, and has no logits to shift

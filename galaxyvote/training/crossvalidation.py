@@ -31,8 +31,8 @@ def cross_validate(run: Run, card: Card, data: TrainingData, device: Device, sta
                 for variable, value in zip(variables, initial, strict=True):
                     variable.assign(value)
                 train = replace(examples, rows=np.setdiff1d(rows, fold))
-                fit.fit(model, recipe, train, None, [callbacks.Guard(model, train, stop_if_signalled)])
-                predictor = Predictor(export(model, recipe.side), card)
+                fit.fit(model, recipe, device, train, None, [callbacks.Guard(model, train, stop_if_signalled)])
+                predictor = Predictor(export(model, recipe.side), card, device.gpu)
                 with files.atomic(saved) as draft, draft.open("wb") as file:
                     np.save(file, predictor.predict_rows(data.array.images, fold))
             predictions[fold] = np.load(saved)

@@ -3,7 +3,7 @@
 from contextlib import closing
 
 from galaxyvote import progress, signals
-from galaxyvote.backend import keras
+from galaxyvote.backend import Device, keras
 from galaxyvote.checkpoint import Card
 from galaxyvote.recipe import ReduceLROnPlateau
 from galaxyvote.training import callbacks, fit
@@ -14,7 +14,9 @@ from galaxyvote.training.run import Run
 from galaxyvote.training_set import TrainingSet
 
 
-def run_epochs(run: Run, model: keras.Model, card: Card, data: TrainingData, training_set: TrainingSet) -> None:
+def run_epochs(
+    run: Run, model: keras.Model, card: Card, device: Device, data: TrainingData, training_set: TrainingSet
+) -> None:
     recipe = card.recipe
     train = data.examples(data.split.train)
     validation = data.examples(data.split.validation) if len(data.split.validation) else None
@@ -32,4 +34,4 @@ def run_epochs(run: Run, model: keras.Model, card: Card, data: TrainingData, tra
         if done := len(history.rows):
             progress.note(f"Continuing after epoch {done}.")
         if done < recipe.epochs and not resume.stopped_early:
-            fit.fit(model, recipe, train, validation, [callbacks.Progress(), guard, *watched, resume], done)
+            fit.fit(model, recipe, device, train, validation, [callbacks.Progress(), guard, *watched, resume], done)

@@ -1,5 +1,6 @@
 """Examples to learn from, and their batches, which are made on other threads while the model works."""
 
+import math
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass
 
@@ -34,36 +35,73 @@ class Examples:
         return (self.epoch_rows or len(self.rows)) // self.batch_size(recipe)
 
 
-def augmented(examples: Examples, recipe: Recipe, first_epoch: int = 0) -> Generator[Batch, None, None]:
-    """(pixels, targets, weights) until the last epoch's end. An epoch follows from the seed and its number alone."""
-    changes, batch_size = recipe.augmentation, examples.batch_size(recipe)
+def stack_counts(steps: int, most: int) -> list[int]:
+    """An epoch's batches in nearly equal stacks of at most `most`."""
+    return [len(part) for part in np.array_split(range(steps), math.ceil(steps / most))]
+
+
+def augmented(
+    examples: Examples, recipe: Recipe, first_epoch: int = 0, most: int = 1, replicas: int = 1
+) -> Generator[Batch, None, None]:
+    """Stacks of up to `most` batches of (pixels, targets, weights), until the last epoch's end.
+
+    An epoch follows from the seed and its number alone, whatever the stacks and the number of `replicas`.
+    """
+    changes, batch_size, steps = recipe.augmentation, examples.batch_size(recipe), examples.steps(recipe)
 
     def plans() -> Iterator[tuple]:
         for epoch in range(first_epoch, recipe.epochs):
             rng = np.random.default_rng([recipe.seed, epoch])
             order = rng.permutation(examples.rows)
             matrices, restyled = augmentation.draw(changes, len(order), recipe.side, recipe.size, rng)
-            for step in range(examples.steps(recipe)):
-                part = slice(step * batch_size, (step + 1) * batch_size)
-                yield order[part], matrices[part], restyled[part], rng.integers(2**63)
+            start = 0
+            for count in stack_counts(steps, most):
+                part = slice(start * batch_size, (start + count) * batch_size)
+                yield order[part], matrices[part], restyled[part].reshape(count, -1), rng.integers(2**63, size=count)
+                start += count
 
     def make(plan: tuple) -> Batch:
-        rows, matrices, restyled, seed = plan
-        pixels = np.empty((len(rows), recipe.size, recipe.size, 3), np.uint8)
-        for row, matrix, out in zip(rows, matrices, pixels, strict=True):
+        rows, matrices, restyled, seeds = plan
+        pixels = np.empty((*restyled.shape, recipe.size, recipe.size, 3), np.uint8)
+        for row, matrix, out in zip(rows.tolist(), matrices, pixels.reshape(-1, *pixels.shape[2:]), strict=True):
             augmentation.warp(examples.images[row], matrix, out)
-        rng = np.random.default_rng(seed)
-        if changes.colour:
-            augmentation.recolour(pixels, changes.colour, rng)
-        for index in np.flatnonzero(restyled):
-            augmentation.restyle(pixels[index], rng)
-        return pixels, examples.targets[rows], examples.weights[rows]
+        for batch, marked, seed in zip(pixels, restyled, seeds, strict=True):
+            rng = np.random.default_rng(seed)
+            if changes.colour:
+                augmentation.recolour(batch, changes.colour, rng)
+            for index in np.flatnonzero(marked):
+                augmentation.restyle(batch[index], rng)
+        rows = rows.reshape(restyled.shape)
+        scale = padded_size(batch_size, replicas) / batch_size
+        return _padded((pixels, examples.targets[rows], scale * examples.weights[rows]), replicas, axis=1)
 
     return parallel.ahead(make, plans())
 
 
-def plain(examples: Examples, recipe: Recipe, part: slice) -> Batch:
-    """(pixels, targets, weights), cropped as the checkpoint crops and never augmented."""
+def plain(examples: Examples, recipe: Recipe, part: slice, replicas: int = 1) -> Batch:
+    """(pixels, targets, weights), cropped as the checkpoint crops and never augmented.
+
+    Only the last part may be of a length that the `replicas` cannot share.
+    """
     margin = (recipe.side - recipe.size) // 2
     kept, rows = slice(margin, margin + recipe.size), examples.rows[part]
-    return examples.images[rows, kept, kept], examples.targets[rows], examples.weights[rows]
+    scale = padded_size(len(examples.rows), replicas) / len(examples.rows)
+    return _padded(
+        (examples.images[rows, kept, kept], examples.targets[rows], scale * examples.weights[rows]), replicas, axis=0
+    )
+
+
+def padded_size(count: int, replicas: int) -> int:
+    return math.ceil(count / replicas) * replicas
+
+
+def _padded(batch: Batch, replicas: int, axis: int) -> Batch:
+    """Devices need equal shares, so a batch is filled up with repeated pictures that have no target and no weight."""
+    pixels, targets, weights = batch
+    count = pixels.shape[axis]
+    if count % replicas == 0:
+        return batch
+    rows = np.arange(padded_size(count, replicas))
+    pixels, targets, weights = (array.take(rows, axis, mode="wrap") for array in batch)
+    targets[..., count:, :], weights[..., count:] = np.nan, 0
+    return pixels, targets, weights

@@ -2,9 +2,10 @@
 
 import math
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing
+from dataclasses import replace
 from functools import partial
-from itertools import chain
 
 import numpy as np
 
@@ -13,7 +14,9 @@ from galaxyvote.backend import TENSORFLOW, Device, keras
 from galaxyvote.checkpoint import Card, Weights
 from galaxyvote.recipe import Recipe
 from galaxyvote.training import optimizers
-from galaxyvote.training.examples import Batch, Examples, augmented, plain
+from galaxyvote.training.examples import Batch, Examples, augmented, padded_size, plain, stack_counts
+
+MOST_STEPS_AT_ONCE = 64
 
 
 def built(card: Card, prior: np.ndarray) -> keras.Model:
@@ -45,45 +48,64 @@ def compiled(card: Card, examples: Examples, device: Device, start: Weights) -> 
 
 
 class _Validation(keras.utils.PyDataset):
-    def __init__(self, examples: Examples, recipe: Recipe) -> None:
+    def __init__(self, examples: Examples, recipe: Recipe, replicas: int) -> None:
         super().__init__()
-        self.examples, self.recipe, self.size = examples, recipe, 2 * recipe.batch_size
+        self.examples, self.recipe, self.replicas = examples, recipe, replicas
+        self.size = padded_size(2 * recipe.batch_size, replicas)
 
     def __len__(self) -> int:
         return math.ceil(len(self.examples.rows) / self.size)
 
     def __getitem__(self, index: int) -> Batch:
-        return plain(self.examples, self.recipe, slice(index * self.size, (index + 1) * self.size))
+        return plain(self.examples, self.recipe, slice(index * self.size, (index + 1) * self.size), self.replicas)
+
+
+class _Streams:
+    """Starts streams of batches, and stops their threads. TensorFlow may still be fetching when `fit` has ended."""
+
+    def __init__(self, start: Callable[[], Generator[Batch, None, None]]) -> None:
+        self.start, self.turn = start, threading.Lock()
+        self.started: list[Generator[Batch, None, None]] = []
+
+    def __call__(self) -> Iterator[Batch]:
+        self.close()  # Keras may look at a first batch, and then begin again
+        self.started.append(stream := self.start())
+        return iter(partial(self._next, stream), None)
+
+    def _next(self, stream: Iterator[Batch]) -> Batch | None:
+        with self.turn:
+            return next(stream, None)
+
+    def close(self) -> None:
+        with self.turn:
+            for stream in self.started:
+                stream.close()
 
 
 def fit(
     model: keras.Model,
     recipe: Recipe,
+    device: Device,
     train: Examples,
     validation: Examples | None,
     callbacks: Sequence[keras.callbacks.Callback],
     first_epoch: int = 0,
 ) -> None:
-    batches, turn = augmented(train, recipe, first_epoch), threading.Lock()
-
-    def following() -> Batch | None:
-        with turn:  # TensorFlow fetches ahead on a thread of its own, which may still do so when `fit` has stopped
-            return next(batches, None)
-
-    first = next(batches)
-    stream: Iterator[Batch] = chain([first], iter(following, None))
-    try:
-        with backend.naming_memory_errors():
-            model.fit(
-                backend.prefetched(stream, like=first),
-                steps_per_epoch=train.steps(recipe),
-                initial_epoch=first_epoch,
-                epochs=recipe.epochs,
-                validation_data=_Validation(validation, recipe) if validation else None,
-                shuffle=False,
-                callbacks=list(callbacks),
-                verbose=0,
-            )
-    finally:
-        with turn:
-            batches.close()
+    batch_size = train.batch_size(recipe)
+    most = int(np.clip(device.pixels_at_once // (batch_size * recipe.size**2), 1, MOST_STEPS_AT_ONCE))
+    like = plain(replace(train, rows=train.rows[:batch_size]), recipe, slice(None), device.replicas)
+    with (
+        closing(_Streams(partial(augmented, train, recipe, first_epoch, most, device.replicas))) as streams,
+        backend.naming_memory_errors(),
+    ):
+        batches, steps = backend.feed(model, streams, like, stack_counts(train.steps(recipe), most))
+        model.fit(
+            batches,
+            steps_per_epoch=steps,
+            initial_epoch=first_epoch,
+            epochs=recipe.epochs,
+            validation_data=_Validation(validation, recipe, device.replicas) if validation else None,
+            shuffle=False,
+            callbacks=list(callbacks),
+            verbose=0,
+        )

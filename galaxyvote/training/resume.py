@@ -28,6 +28,8 @@ class Resume(keras.callbacks.Callback):
         super().__init__()
         self.run, self.watched, self.history = run, watched, history
         self.variables = [*model.variables, *model.optimizer.variables]
+        # Under float16, a loss scaler wraps the optimiser, and puts its own variables before the optimiser's.
+        self.portable = model.variables, getattr(model.optimizer, "inner_optimizer", model.optimizer).variables
         self.counters: list[dict[str, float]] = [{} for _ in watched]
         self.stopped_early = False
         if run.state.exists():
@@ -37,11 +39,17 @@ class Resume(keras.callbacks.Callback):
         try:
             with np.load(self.run.state) as stored:
                 rows, self.counters, self.stopped_early = json.loads(stored["progress"].item())
-                for index, variable in enumerate(self.variables):
-                    variable.assign(stored[f"arr_{index}"])
+                self._assign([stored[f"arr_{index}"] for index in range(len(stored.files) - 1)])
         except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile) as error:
             raise GalaxyVoteError(f"{self.run.state} is damaged ({error}). Give another --name.") from None
         self.history.extend(rows)
+
+    def _assign(self, values: list[np.ndarray]) -> None:
+        variables, (network, optimizer) = self.variables, self.portable
+        if len(values) != len(variables):  # the precision has changed, so the loss scaler starts afresh or is gone
+            variables, values = network + optimizer, values[: len(network)] + values[-len(optimizer) :]
+        for variable, value in zip(variables, values, strict=True):
+            variable.assign(value)
 
     def on_train_begin(self, logs: Logs) -> None:  # Keras's callbacks have just reset themselves
         for callback, counters in zip(self.watched, self.counters, strict=True):

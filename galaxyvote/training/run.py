@@ -10,7 +10,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from galaxyvote import checkpoint, files, format_1, tables
+from galaxyvote import checkpoint, files, format_1, locks, tables
 from galaxyvote.errors import GalaxyVoteError
 from galaxyvote.recipe import Recipe, settings
 
@@ -126,7 +126,7 @@ class Run:
     def claimed(self, wanted: RunSettings, source: dict[str, Any], wait: bool = False) -> Iterator[None]:
         """Hold the run for this process. It must be new, or have begun with the same settings."""
         refusal = f"Another process is training {self.name}. Wait, or give another --name."
-        with files.locked(self.logs, refusal, wait):
+        with locks.locked(self.logs, refusal, wait):
             self._require_same(wanted, source)
             for path in (self.checkpoint, self.state, self.logs / "history.csv"):
                 files.remove_drafts(path)

@@ -14,14 +14,14 @@ from galaxyvote.training.data import TrainingData, spread_sample
 from galaxyvote.training.run import Result, Run
 
 
-def score_run(run: Run, data: TrainingData, cross_validated: np.ndarray | None) -> Result:
+def score_run(run: Run, data: TrainingData, cross_validated: np.ndarray | None, gpu: bool) -> Result:
     """`cross_validated` predictions, (n, answers), stand in for a validation set."""
     card = checkpoint.read_card(run.checkpoint)
     task, split, images, targets = card.task, data.split, data.array.images, data.dataset.targets
     stock = checkpoint.load_network(run.checkpoint)
     kernel, bias = checkpoint.read_weights(run.checkpoint)["output"]
     stock.get_layer("output").set_weights([kernel, bias])  # in case a killed run had already calibrated it
-    predictor = Predictor(stock, card)
+    predictor = Predictor(stock, card, gpu)
 
     if cross_validated is None:
         held_out, predictions = split.validation, predictor.predict_rows(images, split.validation)

@@ -7,7 +7,6 @@ from typing import Any
 
 from galaxyvote import checkpoint, progress, tables
 from galaxyvote.checkpoint import Card, Weights
-from galaxyvote.errors import GalaxyVoteError
 from galaxyvote.recipe import Changes, Recipe, require_effect
 from galaxyvote.training import image_array
 from galaxyvote.training.data import Loader, TrainingData, find, gather
@@ -59,8 +58,6 @@ def train(
     from galaxyvote.training.scoring import score_run
 
     recipe, device, weights = card.recipe, choose_device(options.device), start.weights if start else {}
-    if recipe.batch_size < device.replicas * 2:
-        raise GalaxyVoteError(f"{device.replicas} devices need a --batch-size of {device.replicas * 2} or more.")
     model = fit.compiled(card, data.examples(data.split.train), device, weights)
     stock = export(model, recipe.side)
 
@@ -77,8 +74,8 @@ def train(
         tables.write(run.logs / "validation_ids.csv", {"GalaxyID": data.ids(data.split.validation)})
         cross_validated = cross_validate(run, card, data, device, weights) if data.folds else None
         training_set = data.training_set() + start.training_set if start else data.training_set()
-        run_epochs(run, model, card, data, training_set)
-        return score_run(run, data, cross_validated)
+        run_epochs(run, model, card, device, data, training_set)
+        return score_run(run, data, cross_validated, device.gpu)
 
 
 def _source(options: TrainOptions) -> dict[str, Any]:

@@ -35,6 +35,15 @@ NodeName={host} NodeAddr=127.0.0.1 CPUs=8 RealMemory=32000
 PartitionName=all Nodes={host} Default=YES
 """
 
+STAND_IN = """#!/bin/bash
+echo $SLURM_ARRAY_TASK_ID >> starts
+if [[ $SLURM_JOB_ID == "$SLURM_ARRAY_JOB_ID" && -z $SLURM_RESTART_COUNT ]]; then
+    sleep 5
+    kill -USR1 $PPID
+fi
+exec sleep 15
+"""
+
 pytestmark = pytest.mark.skipif(not shutil.which("slurmctld"), reason="needs slurmctld, slurmd and munge")
 
 
@@ -75,6 +84,17 @@ def test_training_requeues_at_its_time_limit_and_finishes(slurm, votes, tmp_path
     assert "Stopped by SIGTERM" in log and "Continuing after epoch" in log and "Validation RMSE" in log
     assert len(re.findall(r"Epoch \d+/500  loss", log)) <= 500 + log.count("Continuing")
     assert pd.read_csv(tmp_path / "logs/a/history.csv")["epoch"].tolist() == list(range(1, 501))
+
+
+@pytest.mark.parametrize("script", ["train.sbatch", "predict.sbatch"])
+def test_a_task_that_has_its_arrays_id_requeues_itself_alone(script, slurm, tmp_path, monkeypatch):
+    """The last task has that id. A stand-in for galaxyvote gives it the signal of its time limit."""
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin/galaxyvote").write_text(STAND_IN)
+    (tmp_path / "bin/galaxyvote").chmod(0o755)
+    monkeypatch.setenv("PATH", f"{tmp_path / 'bin'}:{os.environ['PATH']}")
+    slurm("sbatch", "--gres=none", "--cpus-per-task=1", "--mem=1G", "--array=1-3", SCRIPTS / script, "a.csv", 3)
+    assert sorted((tmp_path / "starts").read_text().split()) == ["1", "2", "3", "3"]
 
 
 def test_an_array_predicts_a_survey_and_merges_it(slurm, shipped, votes, tmp_path):

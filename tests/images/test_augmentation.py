@@ -3,9 +3,12 @@ from itertools import islice
 import cv2
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from galaxyvote import scripts
 from galaxyvote.images import augmentation
+from galaxyvote.recipe import inputs
 from galaxyvote.recipe.inputs import STUDY_TURNS
 from galaxyvote.training.examples import Examples, augmented, plain
 
@@ -24,6 +27,14 @@ def test_one_warp_gives_what_image_data_generator_would(picture):
         np.testing.assert_allclose(ours, stock, atol=1.5)
 
 
+@given(st.sampled_from([0, 30, 180]), st.booleans(), st.booleans(), st.integers(0, 2**32 - 1))
+def test_without_tensorflow_the_draws_are_still_the_generators(rotation_range, horizontal, vertical, seed):
+    arguments = (inputs.ImageDataGenerator(rotation_range, horizontal, vertical), 9, seed)
+    np.testing.assert_allclose(
+        augmentation.generator_draws_without_it(*arguments), augmentation.generator_draws(*arguments)
+    )
+
+
 @pytest.mark.parametrize("name", ["densenet", "galaxy10", "equivariant"])
 def test_an_epoch_follows_from_the_seed_and_its_number(name):
     recipe = scripts.recipe(name).changed(size=16, crop=0.5, batch_size=4)
@@ -31,7 +42,7 @@ def test_an_epoch_follows_from_the_seed_and_its_number(name):
     examples = Examples(images, np.arange(12.0)[:, None], np.ones(12), np.arange(12))
 
     def batches(recipe, first):
-        return np.array([batch[0] for batch in islice(augmented(examples, recipe, first), 6)])
+        return np.array([stack[0][0] for stack in islice(augmented(examples, recipe, first), 6)])
 
     np.testing.assert_array_equal(batches(recipe, 0)[3:], batches(recipe, 1)[:3])
     assert (batches(recipe, 0) != batches(recipe.changed(seed=1), 0)).any()

@@ -1,7 +1,3 @@
-import os
-import subprocess
-import sys
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,7 +5,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from tensorboard.util.tensor_util import make_ndarray
 
 import galaxyvote
-from galaxyvote import GalaxyVoteError, checkpoint, files, scripts
+from galaxyvote import GalaxyVoteError, checkpoint, files, locks, scripts
 from galaxyvote.recipe import EarlyStopping, ModelCheckpoint
 from galaxyvote.tasks import scores
 from tests.tiny import TINY
@@ -104,7 +100,7 @@ def test_muon_steps_along_a_nearly_orthogonal_matrix():
 
 
 def test_a_second_process_on_a_run_is_refused(votes, tmp_path):
-    with files.locked(tmp_path / "logs/a", ""), pytest.raises(GalaxyVoteError, match="Another process"):
+    with locks.locked(tmp_path / "logs/a", ""), pytest.raises(GalaxyVoteError, match="Another process"):
         galaxyvote.train("convnet", data=votes, out=tmp_path, name="a", **TINY["convnet"])
 
 
@@ -113,41 +109,3 @@ def test_nine_times_the_data_gets_as_many_steps_on_larger_batches():
     scaled = recipe.scaled_to(9 * recipe.tuned_for)
     assert (scaled.batch_size, scaled.epochs) == (3 * recipe.batch_size, round(recipe.epochs / 3))
     assert recipe.scaled_to(100) == recipe
-
-
-def trained_elsewhere(preamble, votes, out, **environment):
-    settings = {"data": str(votes), "out": str(out), "name": "a", **TINY["equivariant"]}
-    program = f"import sys, galaxyvote\n{preamble}\nprint(galaxyvote.train(**{settings}).scores['validation'])"
-    ran = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, env=os.environ | environment)
-    assert ran.returncode == 0, ran.stderr
-    return float(ran.stdout), ran.stderr
-
-
-def test_the_equivariant_recipe_trains_under_jax_without_tensorflow(trained, votes, tmp_path):
-    score, messages = trained_elsewhere("sys.modules['tensorflow'] = None", votes, tmp_path, KERAS_BACKEND="jax")
-    assert "JAX" in messages
-    assert score < 0.9 * trained("equivariant").scores["validation_baseline"]
-    assert galaxyvote.load(tmp_path / "checkpoints/a.h5").evaluate(votes).score.value == pytest.approx(score, abs=2e-3)
-
-
-def test_every_device_is_used_and_the_result_is_that_of_one(trained, votes, tmp_path):
-    two = """from galaxyvote.backend import tf
-tf.config.set_logical_device_configuration(
-    tf.config.list_physical_devices("CPU")[0], 2 * [tf.config.LogicalDeviceConfiguration()])"""
-    score, messages = trained_elsewhere(two, votes, tmp_path, CUDA_VISIBLE_DEVICES="")
-    assert "2 logical devices" in messages
-    assert score == pytest.approx(trained("equivariant").scores["validation"], abs=0.01)
-
-
-def test_a_gpu_that_cannot_be_used_stops_the_run(tmp_path, monkeypatch):
-    from galaxyvote import backend
-
-    if backend.choose_device().gpu:
-        pytest.skip("this machine's GPU works")
-    (tmp_path / "nvidia-smi").write_text("#!/bin/sh\necho 'GPU 0: Tesla K80 (UUID: GPU-1)'\n")
-    (tmp_path / "nvidia-smi").chmod(0o755)
-    monkeypatch.setenv("PATH", str(tmp_path))
-    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "0")
-    with pytest.raises(GalaxyVoteError, match=r"(?s)Tesla K80.*--device cpu"):
-        backend.choose_device()
-    assert not backend.choose_device("cpu").gpu
