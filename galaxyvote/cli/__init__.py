@@ -1,6 +1,7 @@
 """The `galaxyvote` command: arguments and messages. Nothing heavy is imported until the arguments are good."""
 
 import gc
+import io
 import signal
 import sys
 from argparse import SUPPRESS
@@ -43,6 +44,8 @@ def _run(command: str, given: dict[str, Any]) -> NoReturn:
 
     for number in signals.STOPS:
         signal.signal(number, stop)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a class's name, under a job's ASCII locale
     # The process is ours. Collecting often among the million objects that Keras imports would slow its start by a
     # third, and so would the last collection its exit.
     gc.set_threshold(200_000, 30, 30)

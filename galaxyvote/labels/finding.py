@@ -14,7 +14,7 @@ from galaxyvote.labels.readings import Reading, only_reading
 from galaxyvote.sources import Images, Source
 from galaxyvote.tasks import KINDS, LabelColumns, Task
 from galaxyvote.tasks.classes import Classes
-from galaxyvote.tasks.task import kind_called
+from galaxyvote.tasks.task import Fit, kind_called
 
 _BY_ITSELF = LabelOptions()  # no hint from the user
 
@@ -26,12 +26,7 @@ def find(
 
     To score a model, give its task: the labels must then fit it, and may cover more than `images`.
     """
-    absent = (
-        isinstance(images, str | os.PathLike)
-        and not any(it.is_file() for it in Path(images).parents)
-        and not Path(images).exists()
-    )
-    source = Source(str(images)) if absent and not model_task else source_of(images, options)
+    source = Source(str(images)) if _is_absent(images) and not model_task else source_of(images, options)
     if not source.cutouts:
         remedy = (
             "Run `galaxyvote download galaxy10`"
@@ -40,6 +35,13 @@ def find(
         )
         raise NoLabels(f"No galaxies in {source.name}. {remedy}, or name the folder that has them.")
     return label(source, options, kind, model_task)
+
+
+def _is_absent(images: Images) -> bool:
+    """Whether it is a path that leads neither to a file or folder, nor into an archive."""
+    if not isinstance(images, str | os.PathLike):
+        return False
+    return not Path(images).exists() and not any(parent.is_file() for parent in Path(images).parents)
 
 
 def source_of(images: Images, options: LabelOptions) -> Source:
@@ -57,6 +59,16 @@ def label(source: Source, options: LabelOptions, kind: str | None = None, model_
     kinds = [kind_called(kind)] if kind else list(KINDS.values())
     by_folder = bool(options.label_column and folders.LEVEL.fullmatch(options.label_column) and options.labels is None)
     reading = None if by_folder else only_reading(source, options, kinds, model_task)
+    if (
+        reading
+        and reading.cutouts
+        and reading.columns.fit == Fit.BY_ELIMINATION
+        and folders.candidates(source, model_task)[0]
+    ):
+        [column] = reading.columns.headings
+        raise GalaxyVoteError(
+            f"The classes could be the folders or {column}. Choose with --label-column folder1 or {column}."
+        )
     if reading:
         dataset = _from_table(source, reading, options, model_task)
     else:

@@ -105,12 +105,26 @@ def join(
     joins = {column: pictures.rows(table.text(column)) for column in columns}
     column = _only_reading(table, joins, cutouts)
     rows = joins[column]
+    for other in joins.keys() - {column}:  # paths that lead to other folders speak against a join by a bare number
+        files = table.text(other).str.replace(r"^.*[/\\]", "", regex=True)
+        if (
+            not files.equals(table.text(other))
+            and 2 * _elsewhere(pictures.rows(files), joins[other]) > (rows >= 0).sum()
+        ):
+            raise GalaxyVoteError(
+                f"In {table.origin}, {column} names the pictures, but {other} puts them in other folders. "
+                f"If they are the same pictures, pass --id-column {column}."
+            )
     table.id_text(column)  # refuses ids that are empty or were rounded
     for row in np.flatnonzero(rows == SEVERAL_PICTURES)[:1]:
         found = abbreviate(cutouts[it].origin for it in pictures.matches(table.text(column)[row]))
         table.reject(rows == SEVERAL_PICTURES, [column], f"which could be {found}. Give its path, or remove one")
     table.reject(pd.Series(rows).duplicated() & (rows >= 0), [column], "a duplicate id")
     return column, rows
+
+
+def _elsewhere(by_name: np.ndarray, by_path: np.ndarray) -> int:
+    return int(((by_name != NO_PICTURE) & (by_path == NO_PICTURE)).sum())
 
 
 def _id_like(table: Table) -> list[str]:

@@ -13,6 +13,7 @@ from galaxyvote.labels import parts
 from galaxyvote.labels.dataset import LabelOptions, NoLabels
 from galaxyvote.sources import Cutout, Source
 from galaxyvote.sources.catalogues import Catalogue
+from galaxyvote.sources.source import TableFile
 from galaxyvote.sources.stacks import Stack
 from galaxyvote.tables import Table, cells
 from galaxyvote.tables.writing import joined
@@ -52,8 +53,8 @@ def only_reading(
     else:
         own, beside = _own_tables(source), _tables_beside(source, options)
         readings = [reading for it in own for reading in read(*it)] + [it for table in beside for it in read(table)]
-        if any(reading.columns.fit > Fit.BY_ELIMINATION or reading.cutouts is None for reading in readings):
-            readings = [it for it in readings if it.columns.fit > Fit.BY_ELIMINATION or it.cutouts is None]
+        # A source's one spare column counts only if nothing says that it holds labels.
+        readings = [it for it in readings if it.columns.fit > Fit.BY_ELIMINATION or not it.cutouts] or readings
         # A table of another kind of labels is no obstacle, but one that cannot be understood is.
         other_kinds = [kind for kind in KINDS.values() if kind not in kinds]
         unexplained = [it for it in beside if not any(kind.find_labels(it, LabelRequest([])) for kind in other_kinds)]
@@ -97,24 +98,25 @@ def _class_names(stacks: Sequence[Stack], column: str) -> Sequence[str]:
 
 def _tables_beside(source: Source, options: LabelOptions) -> list[Table]:
     """Those whose names say that they are labels. If the user names the columns, any table may have them."""
-    files = [it for it in source.table_files if filenames.names_labels(it.name) or galaxy_zoo_2.is_its_table(it.name)]
-    found = [file.read() for file in files]
-    if options.label_column or options.tree or options.id_column:
-        for file in source.table_files:
-            if file not in files:
-                try:
-                    table = file.read()
-                except GalaxyVoteError:
-                    continue  # such as a README
-                if not _predicted(table) and (
-                    options.tree or table.find(options.label_column or options.id_column or "")
-                ):
-                    found.append(table)
-    return [table for index, table in enumerate(found) if not any(table.data == it.data for it in found[:index])]
+    found: list[Table] = []
+    for file in source.table_files:
+        named_so = filenames.names_labels(file.name) or galaxy_zoo_2.is_its_table(file.name)
+        table = file.read() if named_so else _with_named_columns(file, options)
+        if table and not any(table.data == other.data for other in found):
+            found.append(table)
+    return found
 
 
-def _predicted(table: Table) -> bool:
-    return "model_sha256" in table.headings or Classes.of_predictions(table) is not None
+def _with_named_columns(file: TableFile, options: LabelOptions) -> Table | None:
+    column = options.label_column or options.id_column
+    if not (column or options.tree):
+        return None
+    try:
+        table = file.read()
+    except GalaxyVoteError:  # such as a README
+        return None
+    predicted = "model_sha256" in table.headings or Classes.of_predictions(table)
+    return table if not predicted and (not column or table.find(column)) else None
 
 
 def _free_columns(table: Table, id_column: str | None, own: bool) -> list[str]:
@@ -143,9 +145,8 @@ def _refuse(table: Table, options: LabelOptions, kinds: list[type[Task]]) -> Non
         raise GalaxyVoteError(
             f"{table.origin} has none of the columns of {options.tree}. It has {abbreviate(table.headings, 6)}."
         )
-    if Classes not in kinds and Classes.find_labels(
-        table, LabelRequest(_free_columns(table, options.id_column, False))
-    ):
+    as_classes = Classes.find_labels(table, LabelRequest(_free_columns(table, options.id_column, own=False)))
+    if as_classes and Classes not in kinds:
         raise GalaxyVoteError(
             f"The labels in {table.origin} are classes, but {kinds[0].kind} are wanted here. "
             "Give a classifier's --model, or to train one, --task classes."

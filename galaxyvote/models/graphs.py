@@ -12,7 +12,7 @@ from galaxyvote.backend import keras
 _UNSAFE = "FlaxLayer IntegerLookup JaxLayer Pipeline StringLookup TFSMLayer TextVectorization TorchModuleWrapper"
 _STRUCTURE = ("Functional", "DTypePolicy", "__keras_tensor__", "__tuple__", "__slice__", "__ellipsis__")
 # What two copies of one network may differ in.
-_INCIDENTAL = ("name", "dtype", "trainable", "module", "registered_name", "shared_object_id")
+_INCIDENTAL = ("name", "dtype", "trainable", "module", "registered_name", "shared_object_id", "output_shape")
 
 
 def digest(stock: keras.Model) -> str:
@@ -47,6 +47,8 @@ def portable(described: str) -> str:
         name, config = stored.get("class_name"), stored.get("config", {})
         if name == "DTypePolicy":
             return config["name"]
+        if name == "Lambda":
+            config.pop("output_shape", None)  # it can be inferred, and 3.3 misreads it
         if name == "Functional":
             for end in ("input_layers", "output_layers"):
                 config[end] = [config[end]] if isinstance(config[end][0], str) else config[end]

@@ -20,7 +20,7 @@ def names_in(table: Table, column: str, stated: bool, among_pictures: bool) -> p
     If the user has `stated` that they are classes, whatever could be one is. In a file that holds the pictures
     too, -1 is the usual mark for no label.
     """
-    names = table.text(column)
+    names = table.text(column).str.normalize("NFC")  # macOS stores an accent apart from its letter
     empty = names.str.lower().isin(cells.EMPTY) | names.str.fullmatch(r"-9{2,}([.,]9+)?")
     numeric = names.str.fullmatch(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
     if among_pictures or not (numeric | empty).all():
@@ -56,7 +56,7 @@ def misspelt(names: Iterable[str]) -> tuple[str, str] | None:
     """The first two names that differ only in case, spacing or stray punctuation."""
     first: dict[str, str] = {}
     for name in names:
-        letters = re.sub(r"""[\s_'"]|(?<=\D)-(?=.)|[.,;:!]+$""", "", normalize("NFC", name).casefold())
+        letters = re.sub(r"""[\s_*'"]|(?<=\D)-(?=.)|[.,;:!]+$""", "", normalize("NFKC", name).casefold())
         if first.setdefault(letters, name) != name:
             return first[letters], name
     return None

@@ -140,6 +140,8 @@ def test_paths_are_joined_by_their_folders_too(form, tmp_path):
     assert labelling(folder, table) == {"north/1.png": "a", "north/2.png": "b"}
     with pytest.raises(GalaxyVoteError, match="names the pictures"):
         labelling(folder / "south", table)
+    with pytest.raises(GalaxyVoteError, match="puts them in other folders"):
+        labelling(folder / "south", f"id,file,class\n1,{form.format('north', 1)},a\n2,{form.format('north', 2)},b\n")
     with pytest.raises(GalaxyVoteError, match=r"could be .*north/1.png, .*south/1.png"):
         labelling(folder, "file,class\n1.png,a\n2.png,b\n")
 
