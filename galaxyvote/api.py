@@ -10,6 +10,7 @@ import pandas as pd
 from galaxyvote import checkpoint, scripts, sources
 from galaxyvote.errors import GalaxyVoteError
 from galaxyvote.experiments import definitions, findings, trials
+from galaxyvote.images.preprocessing import Stretch
 from galaxyvote.inference.ensemble import Ensemble, PredictOptions
 from galaxyvote.inference.evaluation import Evaluation, evaluate
 from galaxyvote.inference.job import Form, Job, Radii
@@ -49,6 +50,7 @@ class Model:
         views: int | None = None,
         framing: Framing = "auto",
         bands: str | None = None,
+        stretch: Stretch | None = None,
         id_column: str | None = None,
         path_column: str | None = None,
         radius_column: str | None = None,
@@ -61,7 +63,7 @@ class Model:
         source = sources.require(images, id_column, path_column)
         if id_column and not any(store.id_column for store in source.listings):
             raise GalaxyVoteError(f"{source.name} has no column {id_column} to take the ids from.")
-        options = PredictOptions(views, framing, bands, Path(save_inputs) if save_inputs else None)
+        options = PredictOptions(views, framing, bands, stretch, Path(save_inputs) if save_inputs else None)
         radii = Radii(radius_column, pixel_scale) if radius_column else None
         return Job(self.ensemble, source, options, form, radii, as_written)
 
@@ -73,6 +75,7 @@ class Model:
         views: int | None = None,
         framing: Framing = "auto",
         bands: str | None = None,
+        stretch: Stretch | None = None,
         id_column: str | None = None,
         path_column: str | None = None,
         radius_column: str | None = None,
@@ -86,6 +89,7 @@ class Model:
             views=views,
             framing=framing,
             bands=bands,
+            stretch=stretch,
             id_column=id_column,
             path_column=path_column,
             radius_column=radius_column,
@@ -101,12 +105,20 @@ class Model:
         views: int | None = None,
         framing: Framing = "auto",
         bands: str | None = None,
+        stretch: Stretch | None = None,
         id_column: str | None = None,
         path_column: str | None = None,
     ) -> pd.DataFrame:
         """Each galaxy's features: what the network knows about it just before it answers."""
         job = self.job(
-            images, "features", views=views, framing=framing, bands=bands, id_column=id_column, path_column=path_column
+            images,
+            "features",
+            views=views,
+            framing=framing,
+            bands=bands,
+            stretch=stretch,
+            id_column=id_column,
+            path_column=path_column,
         )
         return job.whole_table()
 
@@ -119,12 +131,20 @@ class Model:
         views: int | None = None,
         framing: Framing = "auto",
         bands: str | None = None,
+        stretch: Stretch | None = None,
         id_column: str | None = None,
         path_column: str | None = None,
     ) -> pd.DataFrame:
         """The galaxies in `images` that look most like the one, or the several, whose ids are `like`."""
         job = self.job(
-            images, "features", views=views, framing=framing, bands=bands, id_column=id_column, path_column=path_column
+            images,
+            "features",
+            views=views,
+            framing=framing,
+            bands=bands,
+            stretch=stretch,
+            id_column=id_column,
+            path_column=path_column,
         )
         examples: Any = like if pd.api.types.is_list_like(like) else [like]
         return most_similar(job, list(map(str, examples)), count)
@@ -144,13 +164,14 @@ class Model:
         views: int | None = None,
         framing: Framing = "auto",
         bands: str | None = None,
+        stretch: Stretch | None = None,
     ) -> Evaluation:
         """Scores, with their intervals, on the galaxies that the model never saw. Print it, or read its fields."""
         options = LabelOptions(
             labels, label_column, id_column, path_column, Path(tree) if tree else None, task, skip_missing
         )
         dataset = find_labels(images, options, model_task=self.ensemble.task)
-        return evaluate(self.ensemble, dataset, PredictOptions(views, framing, bands), by)
+        return evaluate(self.ensemble, dataset, PredictOptions(views, framing, bands, stretch), by)
 
 
 def load(*checkpoints: Place, device: str = "auto") -> Model:
@@ -168,6 +189,7 @@ class RunKeywords(Changes, total=False):
     tree: Place | None
     skip_missing: bool
     bands: str | None
+    stretch: Stretch | None
     limit: int | None
     validation_ids: Place | None
     fair_ids: Place | None

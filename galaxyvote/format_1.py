@@ -10,7 +10,7 @@ from galaxyvote.recipe.networks import ARCHITECTURES
 from galaxyvote.tasks import campaigns
 
 # The shipped model's file is now in format 2, with the same weights.
-_SAME_WEIGHTS = {"a1b3902393420768": "666e48ea800583bb"}
+_SAME_WEIGHTS = {"a1b3902393420768": "f34f961442e828d3"}
 
 
 def _recipe(flat: dict[str, Any]) -> Recipe:

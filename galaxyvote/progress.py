@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterable
+from functools import cache
 from typing import TypeVar
 
 from tqdm import tqdm
@@ -15,6 +16,11 @@ class Bar(tqdm):
 
 def note(message: str) -> None:
     tqdm.write(message, file=sys.stderr)
+
+
+@cache
+def note_once(message: str) -> None:
+    note(message)
 
 
 def bar(description: str, total: int, unit: str = " galaxies", log_every: float | None = None) -> Bar:

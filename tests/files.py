@@ -59,9 +59,9 @@ def archive(path, members):
     return path
 
 
-def read(path, side=160, bands=None):
+def read(path, side=160, bands=None, stretch=None):
     """The pixels of the one cutout at `path`, or its problem."""
-    [batch] = batches(sources.find(path).cutouts, Preprocessing(side).with_bands(bands))
+    [batch] = batches(sources.find(path).cutouts, Preprocessing(side).overruled(bands, stretch))
     assert len(batch.pixels) == 1
     return str(batch.problems[0]) if batch.problems else batch.pixels[0]
 

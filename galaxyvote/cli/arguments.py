@@ -228,6 +228,9 @@ def _add_reading(parser: Parser) -> None:
     parser.add_argument("--id-column", metavar="COLUMN", help="the ids in the label table, or else in the source")
     parser.add_argument("--path-column", metavar="COLUMN", help="a catalogue's paths (default: those that exist)")
     parser.add_argument("--bands", help="the order of a FITS cube's planes, such as grz (default: from its header)")
+    parser.add_argument(
+        "--stretch", choices=["auto", "survey"], help="how FITS fluxes become colours (default: as the model learnt)"
+    )
 
 
 def _add_common(parser: Parser) -> None:

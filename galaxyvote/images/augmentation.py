@@ -99,8 +99,6 @@ def restyle(image: np.ndarray, rng: np.random.Generator) -> None:
     sky = rng.uniform(-10, 40)
     if rng.random() < 0.4:
         pixels = cv2.GaussianBlur(pixels, (0, 0), rng.uniform(0.3, 1.2) * len(image) / 64)
-    noise, depth = pixels, 0.0
-    if rng.random() < 0.5:
-        depth = rng.uniform(0, 8)
-        noise = rng.standard_normal(pixels.shape, np.float32)
+    depth = rng.uniform(0, 8) if rng.random() < 0.5 else 0
+    noise = rng.standard_normal(image.shape, np.float32) if depth else pixels
     cv2.addWeighted(pixels, 1, noise, depth, sky, image, cv2.CV_8U)  # rounded and clipped

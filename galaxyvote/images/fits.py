@@ -1,17 +1,20 @@
 """The science planes of FITS files, by band."""
 
 import io
+import math
 import re
 import warnings
 import zlib
 from dataclasses import dataclass
 from typing import IO, Any
 
+import cv2
 import numpy as np
 from astropy.io import fits
 from astropy.utils.exceptions import AstropyWarning
 
 from galaxyvote.errors import Unreadable
+from galaxyvote.images import filters
 from galaxyvote.limits import MAX_PLANES, inflated, require_size
 
 DAMAGE = (OSError, ValueError, TypeError, EOFError, KeyError, zlib.error, fits.VerifyError)
@@ -19,8 +22,10 @@ DAMAGE = (OSError, ValueError, TypeError, EOFError, KeyError, zlib.error, fits.V
 # Words that mark a plane as something other than the image, in its name or its IMAGETYP.
 _NOT_SCIENCE = re.compile(r"WHT|WGT|WEIGHT|VAR|ERR|RMS|SIGMA|NOISE|UNC|MASK|MSK|FLAG|DQ|CTX|^CON|PSF|SEG|EXP|AREA|BKG")
 
+_BAND_KEYWORDS = ("BAND", "FILTER", "FILTER1", "FILTER2", "FPA.FILTER")
+
 # Real headers break the standard in many harmless ways. A filter for each file would not be safe among threads.
-warnings.filterwarnings("ignore", category=AstropyWarning, module=r"astropy\.io\.fits")
+warnings.filterwarnings("ignore", category=AstropyWarning, module=r"astropy\.(io\.fits|wcs)")
 
 
 @dataclass(frozen=True)
@@ -44,7 +49,7 @@ def holds_only_tables(file: IO[bytes]) -> bool:
 
 
 def read_bands(files: dict[str | None, bytes], order: str | None, overrule: bool) -> dict[str, Plane]:
-    """From {None: a file of all the bands} or {band: its file}.
+    """From blue to red, out of {None: a file of all the bands} or {band: its file}. An unnamed band gets a number.
 
     `order` names the planes of a file whose header does not, or of any if it is to `overrule` the header.
     """
@@ -53,14 +58,18 @@ def read_bands(files: dict[str | None, bytes], order: str | None, overrule: bool
         planes, names = _science_planes(encoded)
         if band and (len(planes) == 1 or not names):
             planes, names = planes[:1], [band]
-        elif order and (overrule or not names) and len(planes) > 1:
-            names = list(order.lower())
-        if len(planes) > 1 and len(names) != len(planes):
-            named = f"{len(names)} bands are named ({''.join(names)})" if names else "its header names no bands"
-            raise Unreadable(f"it has {len(planes)} planes, but {named}; give their order, as in --bands grz")
+        elif order and len(planes) > 1 and (overrule or not names):
+            names = filters.bands(order)
+        if names and len(names) != len(planes):
+            raise Unreadable(
+                f"it has {len(planes)} planes, but {len(names)} bands are named ({','.join(names)}); "
+                "give their order, as in --bands grz"
+            )
         if len(set(names)) < len(names):
             raise Unreadable(f"it has several images in one band ({' '.join(names)}); keep one of each")
-        bands |= dict(zip(names or [""], planes, strict=True))
+        bands |= dict(zip(names or map(str, range(len(planes))), planes, strict=True))
+    if all(map(filters.wavelength, bands)):
+        return dict(sorted(bands.items(), key=lambda item: filters.wavelength(item[0]) or 0))
     return bands
 
 
@@ -70,13 +79,14 @@ def _science_planes(encoded: bytes) -> tuple[list[Plane], list[str]]:
     bands: list[str] = []
     try:
         with fits.open(io.BytesIO(inflated(encoded))) as hdus:
-            primary = hdus[0].header
             for hdu in filter(_is_science, hdus):
                 require_size(*hdu.shape[-2:])
-                count = hdu.shape[0] if len(hdu.shape) == 3 else 1
+                count = math.prod(hdu.shape[:-2])
                 if len(planes) + count > MAX_PLANES:
                     raise Unreadable(f"it has over {MAX_PLANES} planes; a cube is (bands, height, width)")
-                new = [Plane(values, hdu.header, primary) for values in hdu.data.reshape(count, *hdu.shape[-2:])]
+                new = [
+                    Plane(values, hdu.header, hdus[0].header) for values in _linear(hdu).reshape(count, *hdu.shape[-2:])
+                ]
                 if count > 1:  # later cubes hold variances or masks
                     return new, _cube_bands(new[0], count)
                 if band := _band(hdu):
@@ -91,16 +101,34 @@ def _science_planes(encoded: bytes) -> tuple[list[Plane], list[str]]:
 
 
 def _is_science(hdu: Any) -> bool:
-    if not hdu.is_image or len(hdu.shape) not in (2, 3):
+    if not hdu.is_image or len(hdu.shape) < 2:
         return False
     return not _NOT_SCIENCE.search(f"{hdu.name} {hdu.header.get('IMAGETYP', '')}".upper().replace("EXPOSURE", ""))
 
 
+def _linear(hdu: Any) -> np.ndarray:
+    """Pan-STARRS stores whole skycells as integers on an arcsinh scale."""
+    header = hdu.header
+    if "BSOFTEN" in header and header["BITPIX"] > 0:
+        return header.get("BOFFSET", 0) + 2 * header["BSOFTEN"] * np.sinh(hdu.data / 1.0857)
+    return hdu.data
+
+
 def _band(hdu: Any) -> str | None:
-    name = str(hdu.header.get("BAND") or hdu.header.get("FILTER") or hdu.name).lower().partition(" ")[0]
-    return name if len(name) == 1 else None
+    written = [hdu.header.get(keyword, "") for keyword in _BAND_KEYWORDS]
+    return next(filter(None, (filters.band(str(name)) for name in (*written, hdu.name))), None)
 
 
 def _cube_bands(plane: Plane, count: int) -> list[str]:
-    listed = plane.keyword("BANDS") or "".join(plane.keyword(f"BAND{index}") or "" for index in range(count))
-    return list(filter(str.isalpha, listed.lower()))
+    one_by_one = ",".join(str(plane.keyword(f"BAND{index}") or "") for index in range(count + 1))
+    return filters.bands(str(plane.keyword("BANDS", "FILTERS") or one_by_one))
+
+
+def patched(fluxes: np.ndarray) -> np.ndarray:
+    """Fill bad pixels from their neighbours, and wider gaps with 0, which is the sky."""
+    good = np.isfinite(fluxes)
+    if good.all():
+        return fluxes
+    known = np.where(good, fluxes, 0)
+    around = cv2.blur(known, (3, 3)) / np.maximum(cv2.blur(good.astype(np.float32), (3, 3)), 0.1)
+    return np.where(good, fluxes, around)

@@ -16,11 +16,15 @@ def central_square(pixels: np.ndarray, side: int | None = None) -> np.ndarray:
     return pixels[top : top + side, left : left + side]
 
 
-def centre(pixels: np.ndarray) -> np.ndarray:
+def central_share(pixels: np.ndarray, share: float) -> np.ndarray:
     """The middle of a picture: a pixel at least, with equal margins."""
     side = min(pixels.shape[:2])
-    margin = min(round(side * (1 - CENTRE) / 2), (side - 1) // 2)
+    margin = min(round(side * (1 - share) / 2), (side - 1) // 2)
     return central_square(pixels, side - 2 * margin)
+
+
+def centre(pixels: np.ndarray) -> np.ndarray:
+    return central_share(pixels, CENTRE)
 
 
 @dataclass(frozen=True)

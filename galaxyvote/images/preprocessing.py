@@ -1,11 +1,12 @@
 """How a file becomes pixels. A checkpoint stores this, so that prediction repeats what training did."""
 
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import cv2
 import numpy as np
 
+from galaxyvote import progress
 from galaxyvote.errors import Unusable
 from galaxyvote.images import arrays, decoding, geometry
 from galaxyvote.images.framing import MAX_ZOOM, Framing, measure_radius, zoomed
@@ -14,6 +15,7 @@ from galaxyvote.limits import COMPRESSIONS
 OVERSAMPLING = 1.8  # a jpeg decoded at a reduced size keeps this many times the pixels a side, or answers drift
 RECOGNISABLE = 128  # pixels a side; with fewer, rounding drowns the sky by which a picture is known again
 
+Stretch = Literal["auto", "survey"]
 Raw = bytes | np.ndarray | dict[str | None, bytes]  # an encoded picture, pixels, or a FITS file for each band
 
 
@@ -31,16 +33,17 @@ class Preprocessing:
     side: int
     bands: str | None = None  # the order of a FITS cube's planes
     bands_overrule: bool = False  # whether that order holds even against the file's own header
-    stretch: str = "survey"  # how FITS fluxes become colours
+    stretch: Stretch = "auto"  # how FITS fluxes become colours: by the cutout itself, or as its survey would
     framing: Framing | None = None  # the galaxy sizes to keep to; None takes cutouts as they are
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
         return cls(**{**stored, "framing": stored["framing"] and Framing(**stored["framing"])})
 
-    def with_bands(self, bands: str | None) -> Self:
-        """With the order that a user gives for the files at hand, if any."""
-        return replace(self, bands=bands, bands_overrule=True) if bands else self
+    def overruled(self, bands: str | None, stretch: Stretch | None) -> Self:
+        """With whichever of these the user gives for the files at hand."""
+        stretched = replace(self, stretch=stretch or self.stretch)
+        return replace(stretched, bands=bands, bands_overrule=True) if bands else stretched
 
     def picture(self, raw: Raw, radius: float = np.nan) -> Picture:
         """`radius` is the galaxy's, in the cutout's own pixels; NaN is measured."""
@@ -67,15 +70,22 @@ class Preprocessing:
         if isinstance(raw, np.ndarray):
             pixels, step = arrays.to_rgb(raw), 1
         elif isinstance(raw, dict) or raw.startswith((b"SIMPLE", *COMPRESSIONS)):
-            pixels, step = self._from_fits(raw if isinstance(raw, dict) else {None: raw}), 1
+            pixels, step = self._from_fits(raw if isinstance(raw, dict) else {None: raw})
         else:
             pixels, step = decoding.decode(raw, at_least)
         return geometry.central_square(pixels), step
 
-    def _from_fits(self, files: dict[str | None, bytes]) -> np.ndarray:
-        from galaxyvote.images import fits, survey_colours  # astropy is slow to import
+    def _from_fits(self, files: dict[str | None, bytes]) -> tuple[np.ndarray, int]:
+        from galaxyvote.images import filters, fits, stretch, survey_colours  # astropy is slow to import
 
-        return survey_colours.picture(fits.read_bands(files, self.bands, self.bands_overrule))
+        bands = fits.read_bands(files, self.bands, self.bands_overrule)
+        if self.stretch == "survey":
+            return survey_colours.picture(bands), 1
+        if len(bands) > 1 and not all(map(filters.wavelength, bands)):
+            progress.note_once(
+                "Taking the planes of a FITS file that names no known bands from blue to red; see --bands."
+            )
+        return stretch.picture(list(bands.values()))
 
 
 def _require_galaxy(square: np.ndarray) -> None:

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 from astropy import units
 
 from galaxyvote.errors import Unreadable, Unusable
-from galaxyvote.images.fits import Plane
+from galaxyvote.images import filters
+from galaxyvote.images.fits import Plane, patched
 from galaxyvote.images.geometry import centre
 
 SOFTENING = 20  # Lupton's Q
@@ -39,7 +39,9 @@ SDSS = ColourMapping("irg", (1.0, 1.5, 2.5), 0.02)
 def picture(bands: dict[str, Plane]) -> np.ndarray:
     """(height, width, 3) uint8, with the top row first."""
     if len(bands) == 1:
-        raise Unusable("the cutout lacks a band: it has one plane, and a colour picture needs three")
+        raise Unusable("the cutout lacks a band: it has one plane, and a survey's colours need three")
+    if not all(map(filters.wavelength, bands)):
+        raise Unreadable(f"its header does not name its {len(bands)} bands; give their order, as in --bands grz")
     mapping = _mapping(bands)
     empty = {band for band, plane in bands.items() if not (abs(plane.values) > 0).any()}
     if len(empty) == len(bands):
@@ -61,7 +63,7 @@ def picture(bands: dict[str, Plane]) -> np.ndarray:
         above = min(start, 1)  # patching looks one row past each end of the strip
         rows = slice(start - above, start + STRIP_ROWS + 1)
         strips = [plane.values[rows] * factor for plane, factor in zip(planes, factors, strict=True)]
-        fluxes = _patched(np.stack(strips, axis=2, dtype=np.float32))
+        fluxes = patched(np.stack(strips, axis=2, dtype=np.float32))
         pixels[start : start + STRIP_ROWS] = mapping.colours(fluxes[above : above + STRIP_ROWS])
     return pixels[::-1]
 
@@ -101,13 +103,3 @@ def _require_nanomaggies(plane: Plane, factor: float) -> None:
             f"its values ({faintest:.3g} to {sample.max():.3g}) cannot be nanomaggies without the sky; "
             "subtract the sky, and name the unit in BUNIT or the zero point in MAGZERO"
         )
-
-
-def _patched(fluxes: np.ndarray) -> np.ndarray:
-    """Fill bad pixels from their neighbours, and wider gaps with sky."""
-    good = np.isfinite(fluxes)
-    if good.all():
-        return fluxes
-    known = np.where(good, fluxes, 0)
-    around = cv2.blur(known, (3, 3)) / np.maximum(cv2.blur(good.astype(np.float32), (3, 3)), 0.1)
-    return np.where(good, fluxes, around)

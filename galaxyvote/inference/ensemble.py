@@ -15,7 +15,7 @@ import numpy as np
 from galaxyvote import checkpoint, filenames, files, parallel
 from galaxyvote.errors import GalaxyVoteError
 from galaxyvote.images.geometry import central_square
-from galaxyvote.images.preprocessing import Preprocessing
+from galaxyvote.images.preprocessing import Preprocessing, Stretch
 from galaxyvote.inference import views
 from galaxyvote.recipe.settings import Settings
 from galaxyvote.sources import Cutout
@@ -36,11 +36,12 @@ class PredictOptions(Settings):
     views: int | None = None
     framing: Literal["auto", "none"] = "auto"
     bands: str | None = None
+    stretch: Stretch | None = None
     save_inputs: Path | None = None  # a folder for pictures of what the first network saw
 
     def preprocessing(self, card: checkpoint.Card) -> Preprocessing:
         """The checkpoint's own, with what the user has changed."""
-        stored = card.preprocessing.with_bands(self.bands)
+        stored = card.preprocessing.overruled(self.bands, self.stretch)
         return stored if self.framing == "auto" else replace(stored, framing=None)
 
 
@@ -87,7 +88,8 @@ class Ensemble:
 
     def describe(self, options: PredictOptions) -> str:
         counts = "+".join(str(len(views.warps(card.recipe, options.views))) for card in self.cards)
-        return f"views={counts} framing={options.framing}" + (f" bands={options.bands}" if options.bands else "")
+        given = {"views": counts, "framing": options.framing, "bands": options.bands, "stretch": options.stretch}
+        return " ".join(f"{name}={value}" for name, value in given.items() if value)
 
     def answer(
         self,

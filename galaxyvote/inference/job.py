@@ -13,7 +13,7 @@ from galaxyvote import progress
 from galaxyvote.errors import GalaxyVoteError
 from galaxyvote.inference.ensemble import Answers, Ensemble, PredictOptions, Watcher
 from galaxyvote.sources import Source
-from galaxyvote.sources.source import known_columns
+from galaxyvote.sources.source import known_columns, note_unused_fits_options
 from galaxyvote.tables import Table, cells
 from galaxyvote.tables.writing import from_pandas
 
@@ -52,6 +52,7 @@ class Job:
     ) -> None:
         self.ensemble, self.source, self.cutouts, self.form = ensemble, source, source.cutouts, form
         self.options = options.checked()
+        note_unused_fits_options(self.cutouts, options.bands, options.stretch)
         self.settings = ensemble.describe(self.options)
         self.carried = known_columns(self.cutouts, as_written) if form == "catalogue" else None
         self.radii = None

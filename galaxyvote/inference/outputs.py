@@ -63,6 +63,6 @@ def _holds_a_networks_numbers(table: Table, columns: list[str]) -> bool:
     if not table.untyped:
         return all(table.data[column].type == pa.float32() for column in columns)
     values = table.numbers(columns[:2])
-    values = values[(values != 0) & np.isfinite(values)]
+    values = values[np.isfinite(values) & ~np.isin(values, [0, 1])]
     single_precision = values.astype(np.float32).astype(str).astype(float) == values
     return bool(single_precision.all() and 2 * (values.round(6) != values).sum() >= len(values))

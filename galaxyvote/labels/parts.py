@@ -55,8 +55,12 @@ def split_columns(table: Table) -> list[str]:
 
     def is_split(heading: str) -> bool:
         values = set(sample.text(heading).str.lower()) - {""}
-        flag = _flagged_part(heading) and values <= {*_TRUE, *_FALSE}
-        return heading.lower() in _SPLIT_HEADINGS or bool(values and (flag or values <= set(_PARTS)))
+        if heading.lower() in _SPLIT_HEADINGS:
+            return True
+        if _flagged_part(heading) and values <= {*_TRUE, *_FALSE}:
+            # Most rows are "valid" in a flag of quality, and few in a flag of validation.
+            return "valid" not in filenames.words(heading) or table.text(heading).str.lower().isin(_TRUE).mean() < 0.5
+        return values <= set(_PARTS) and bool(values - {"valid"})
 
     return list(filter(is_split, table.headings))
 

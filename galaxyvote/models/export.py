@@ -73,32 +73,36 @@ def _copier() -> Call:
     copies: dict[int, keras.Layer] = {}
 
     def copy(layer: keras.Layer, *arguments: Any, **keywords: Any) -> Any:
-        if getattr(keras.layers, type(layer).__name__, None) is not type(layer):
-            raise GalaxyVoteError(
-                f"The layer {layer.name} is a {type(layer).__name__}, whose code a checkpoint cannot hold. "
-                "Build it from keras.layers."
-            )
         if id(layer) in copies:
             return copies[id(layer)](*arguments, **keywords)
-        if (
-            isinstance(layer, keras.layers.Lambda)
-            and getattr(keras.ops, layer.function.__name__, None) is not layer.function
-        ):
-            raise GalaxyVoteError(
-                f"The Lambda layer {layer.name} holds Python code, which a checkpoint cannot. "
-                "Give it a function of keras.ops, or use other layers."
-            )
-        try:
-            copies[id(layer)] = type(layer).from_config({**_without_precision(layer.get_config()), "trainable": True})
-        except (TypeError, ValueError) as error:
-            raise GalaxyVoteError(
-                f"The layer {layer.name} cannot be saved. Give it only Keras's own activations and initializers."
-            ) from error
+        copies[id(layer)] = _new_like(layer)
         output = copies[id(layer)](*arguments, **keywords)
         copies[id(layer)].set_weights(layer.get_weights())
         return output
 
     return copy
+
+
+def _new_like(layer: keras.Layer) -> keras.Layer:
+    kind = type(layer)
+    if getattr(keras.layers, kind.__name__, None) is not kind:
+        raise GalaxyVoteError(
+            f"The layer {layer.name} is a {kind.__name__}, whose code a checkpoint cannot hold. "
+            "Build it from keras.layers."
+        )
+    if kind is keras.layers.Lambda:
+        if getattr(keras.ops, getattr(layer.function, "__name__", ""), None) is not layer.function:
+            raise GalaxyVoteError(
+                f"The Lambda layer {layer.name} holds Python code, which a checkpoint cannot. "
+                "Give it a function of keras.ops, or use other layers."
+            )
+        return kind(layer.function, arguments=layer.arguments, name=layer.name)
+    try:
+        return kind.from_config({**_without_precision(layer.get_config()), "trainable": True})
+    except (TypeError, ValueError) as error:
+        raise GalaxyVoteError(
+            f"The layer {layer.name} cannot be saved. Give it only Keras's own activations and initializers."
+        ) from error
 
 
 def _without_precision(config: Any) -> Any:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -20,7 +21,9 @@ MOST_TRIED = 10  # candidates, the newest first
 TOLERANCE = 2e-3
 
 
-def find(table: Table, task: Task, cutouts: Sequence[Cutout], predictions: np.ndarray, bands: str | None) -> list[Path]:
+def find(
+    table: Table, task: Task, cutouts: Sequence[Cutout], predictions: np.ndarray, options: PredictOptions
+) -> list[Path]:
     """Among the shipped model and checkpoints/: by a catalogue's checksum, or else by giving the table's answers."""
     candidates = list(_candidates(task, Path(table.origin).parent))
     if "model_sha256" in table.headings:
@@ -32,7 +35,7 @@ def find(table: Table, task: Task, cutouts: Sequence[Cutout], predictions: np.nd
         ensemble = Ensemble([path])
         order = [ensemble.task.columns.index(column) for column in task.columns]
         for views in (None, 1):
-            answers = Answers.joined(list(ensemble.answer(cutouts[:REPEATED], PredictOptions(views, bands=bands))))
+            answers = Answers.joined(list(ensemble.answer(cutouts[:REPEATED], replace(options, views=views))))
             if np.allclose(answers.values[:, order], predictions[:REPEATED], atol=TOLERANCE):
                 return [path]
     return []
@@ -46,12 +49,12 @@ def _candidates(task: Task, beside: Path) -> Iterator[Path]:
                 yield path
 
 
-def seen_by(models: Sequence[Path], cutouts: Sequence[Cutout], bands: str | None) -> np.ndarray:
+def seen_by(models: Sequence[Path], cutouts: Sequence[Cutout], options: PredictOptions) -> np.ndarray:
     """(n,) bool."""
     seen = np.zeros(len(cutouts), bool)
     for path in models:
         recogniser = Recogniser(checkpoint.read_training_set(path))
-        preprocessing = PredictOptions(framing="none", bands=bands).preprocessing(checkpoint.read_card(path))
+        preprocessing = replace(options, framing="none").preprocessing(checkpoint.read_card(path))
         for batch in batches(cutouts, preprocessing, signed=True):
             recogniser.show(batch)
         seen |= recogniser.seen([cutout.id for cutout in cutouts])

@@ -9,7 +9,8 @@ import pandas as pd
 from galaxyvote import checkpoint, labels, progress, sources, tables
 from galaxyvote.errors import GalaxyVoteError
 from galaxyvote.images.geometry import central_square
-from galaxyvote.images.preprocessing import Preprocessing
+from galaxyvote.images.preprocessing import Preprocessing, Stretch
+from galaxyvote.inference.ensemble import PredictOptions
 from galaxyvote.inference.evaluation import seen_line
 from galaxyvote.labels import Dataset, LabelOptions
 from galaxyvote.labels.finding import source_of
@@ -30,6 +31,11 @@ class ReportOptions(LabelOptions):
     images: list[Path] | None = None
     model: Path | None = None
     bands: str | None = None
+    stretch: Stretch | None = None
+
+    @property
+    def predicting(self) -> PredictOptions:
+        return PredictOptions(bands=self.bands, stretch=self.stretch)
 
 
 @dataclass(frozen=True)
@@ -69,12 +75,12 @@ def read(paths: list[Path], options: ReportOptions) -> list[Subject]:
     if source and not source.cutouts:
         raise GalaxyVoteError(f"No pictures in {source.name}.")
     return [
-        _of_run(Run.at(path), source, options.bands) if run else _of_table(path, source, options)
+        _of_run(Run.at(path), source, options.predicting) if run else _of_table(path, source, options)
         for path, run in zip(paths, is_run, strict=True)
     ]
 
 
-def _of_run(run: Run, source: Source | None, bands: str | None) -> Subject:
+def _of_run(run: Run, source: Source | None, predicting: PredictOptions) -> Subject:
     if not (run.logs / "history.csv").exists():
         raise GalaxyVoteError(f"{run.logs} has no history.csv. Name a run as logs/RUN.")
     history = pd.read_csv(run.logs / "history.csv")
@@ -87,7 +93,7 @@ def _of_run(run: Run, source: Source | None, bands: str | None) -> Subject:
     except GalaxyVoteError:
         progress.note(f"The pictures of {run.name} are gone, so it has no galleries. Give them with --images.")
     cutouts = {cutout.id: cutout for cutout in source.cutouts} if source else {}
-    predicted = Predicted(card.task, *run.scored(part), cutouts, card.preprocessing.with_bands(bands))
+    predicted = Predicted(card.task, *run.scored(part), cutouts, predicting.preprocessing(card))
     return Subject(run.name, f"{part} galaxies", history, predicted)
 
 
@@ -103,7 +109,7 @@ def _of_table(path: Path, source: Source | None, options: ReportOptions) -> Subj
     if not ids:
         raise GalaxyVoteError(f"{path} has no answers.")
     cutouts = {cutout.id: cutout for cutout in source.cutouts} if source else {}
-    preprocessing = (card.preprocessing if card else _THUMBNAILS).with_bands(options.bands)
+    preprocessing = (card.preprocessing if card else _THUMBNAILS).overruled(options.bands, options.stretch)
     predicted = Predicted(task, ids, predictions[answered], None, cutouts, preprocessing)
     origin = "galaxies" if answered.all() else f"galaxies; {(~answered).sum():,} more have no answer"
     subject = Subject(path.name, origin, None, predicted)
@@ -133,12 +139,12 @@ def _scored(
         raise GalaxyVoteError(f"None of the galaxies in {table.origin} is among the labelled ones.")
     cutouts = [dataset.cutouts[row] for row in label_rows[rows]]
     models = [options.model] if options.model else []
-    models = models or makers.find(table, predicted.task, cutouts, predicted.predictions[rows], options.bands)
+    models = models or makers.find(table, predicted.task, cutouts, predicted.predictions[rows], options.predicting)
     if not models:
         remark = f"There is no score: the model behind {subject.name} may have trained on these. Name it with --model."
         progress.note(remark)
         return replace(subject, remark=remark)
-    seen = makers.seen_by(models, cutouts, options.bands)
+    seen = makers.seen_by(models, cutouts, options.predicting)
     if remark := seen_line(seen, ~seen):
         progress.note(remark)
     if too_few(seen.sum(), (~seen).sum()):

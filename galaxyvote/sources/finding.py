@@ -50,7 +50,7 @@ def find(images: Images, id_column: str | None = None, path_column: str | None =
         raise GalaxyVoteError(f"--path-column is for a catalogue, and {source.name} is not one.")
     only_catalogue = len(paths) == len(source.listings) == 1 and isinstance(source.listings[0], Catalogue)
     if not only_catalogue:
-        source.cutouts = join_bands(source.cutouts)
+        source.cutouts = join_bands(source.cutouts, source.passed_over)
         _separate_ids(source.cutouts, several_paths=len(paths) > 1)
     return source
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from galaxyvote import tables
+from galaxyvote import filenames, progress, tables
 from galaxyvote.errors import GalaxyVoteError, abbreviate, counted
 from galaxyvote.sources.folders import Files
 from galaxyvote.sources.stores import Store
@@ -74,6 +74,11 @@ class Source:
             reasons = (f"{reason} {count:,}" for reason, count in others.most_common())
             line += f". Not read as pictures: {counted(others.total(), 'file')} ({abbreviate(reasons, 6)})"
         return f"{line}."
+
+
+def note_unused_fits_options(cutouts: Sequence[Cutout], bands: str | None, stretch: str | None) -> None:
+    if (bands or stretch) and not any(cutout.origin.lower().endswith(filenames.FITS) for cutout in cutouts):
+        progress.note("--bands and --stretch are for FITS files, and none of these galaxies is one.")
 
 
 def known_columns(cutouts: Sequence[Cutout], as_written: bool = False) -> pa.Table:

@@ -81,6 +81,7 @@ class Table:
     def text(self, column: str) -> pd.Series:
         """A column as stripped text; "" where it is empty, and 3 for 3.0."""
         text = pd.Series(cells.as_text(self.data[column]), dtype="str").fillna("").str.strip(" \t\r\n\0\xa0")
+        text = text.str.replace("\xa0", " ")
         if text.str.startswith("'").any():
             text = text.str.replace(cells.GUARD, r"\1", regex=True)
         if text.str.endswith((".0", ",0", "00")).any():
@@ -102,6 +103,8 @@ class Table:
 
     def _number_text(self, column: str) -> pd.Series:
         text = pd.Series(cells.as_text(self.data[column]), dtype="str").str.strip()
+        if not text.str.isascii().all():
+            text = text.str.normalize("NFKC").str.replace("\N{MINUS SIGN}", "-")
         text = text.mask(text.str.lower().isin(cells.EMPTY))
         return text.str.replace(",", ".") if self.decimal_commas else text
 

@@ -19,7 +19,9 @@ from galaxyvote.tables.table import Table
 LINES = 60  # after the opening comments, the lines from which the layout is told
 _RULE = re.compile(r"[-+=|;,:\s]*--[-+=|;,:\s]*")  # under the headings of VizieR's and TOPCAT's tables
 _SUMMARY = re.compile(r"(?:grand )?(?:totals?|sum|average|mean)\W*", re.IGNORECASE)
-_KNOWN_HEADINGS = {cells.plain(heading) for heading in (*cells.ID_HEADINGS, "class", "label", "file", "filename", "ra")}
+_KNOWN_HEADINGS = {
+    cells.plain(heading) for heading in (*cells.ID_HEADINGS, "class", "label", "file", "filename", "path", "ra")
+}
 
 
 @dataclass(frozen=True)
@@ -79,6 +81,8 @@ def _layout(lines: list[str]) -> Layout | None:
     layouts = [layout for delimiter in ",;\t|" if (layout := _layout_with(lines, delimiter))]
     if several := [layout for layout in layouts if len(layout.headings) > 1]:
         return min(several, key=lambda layout: layout.header_line)
+    if layouts and cells.plain(layouts[0].headings[0]) in _KNOWN_HEADINGS:  # one column, whose cells may have spaces
+        return layouts[0]
     spaced = _layout_with([line.strip() + "\n" for line in lines], " ")
     return spaced if spaced and len(spaced.headings) > 1 else next(iter(layouts), None)
 
@@ -114,7 +118,7 @@ def _filled(record: list[str]) -> int:
 def _without_furniture(origin: str, rows: pd.DataFrame) -> pd.DataFrame:
     """Less its empty rows, its comments, and a spreadsheet's totals at its foot."""
     first = rows[0].str.strip()
-    suspects = rows[(first == "") | first.str.startswith("#")]
+    suspects = rows[(first == "") | first.str.startswith(("#", "```"))]
     empty = np.all([suspects[column].str.strip() == "" for column in rows.columns[1:]], axis=0)
     if empty.any():
         rows = rows.drop(suspects.index[empty])

@@ -15,6 +15,7 @@ from galaxyvote.images.preprocessing import Preprocessing
 from galaxyvote.labels import Dataset
 from galaxyvote.recipe import Changes, Recipe, require_effect
 from galaxyvote.sources import Cutout
+from galaxyvote.sources.source import note_unused_fits_options
 from galaxyvote.tasks import scores
 from galaxyvote.training import image_array, splits, weights
 from galaxyvote.training.examples import Examples
@@ -131,7 +132,8 @@ def gather(
         dataset = splits.limited(dataset, options.limit, recipe.seed, keep=held)
     fair = _fair(dataset, options)
     preprocessing = replace(preprocessing or Preprocessing(recipe.side), side=recipe.side, framing=None)
-    preprocessing = preprocessing.with_bands(options.bands)
+    preprocessing = preprocessing.overruled(options.bands, options.stretch)
+    note_unused_fits_options(dataset.cutouts, options.bands, options.stretch)
     array = load(dataset.cutouts, preprocessing, options.cache_dir)
 
     seen = np.zeros(len(fair), bool)

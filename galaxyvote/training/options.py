@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
+from galaxyvote.images.preprocessing import Stretch
 from galaxyvote.labels import LabelOptions
 from galaxyvote.recipe import Changes
 from galaxyvote.recipe.settings import Rules
@@ -13,6 +14,7 @@ from galaxyvote.recipe.settings import Rules
 class TrainOptions(LabelOptions):
     data: Any = "data"  # a source
     bands: str | None = None
+    stretch: Stretch | None = None
     limit: int | None = None
     validation_ids: Path | None = None
     fair_ids: Path | None = None  # the galaxies that are a fair draw, if the others were selected

@@ -23,6 +23,11 @@ class Standing:
     def with_copies(self, marked: np.ndarray) -> np.ndarray:
         return self.usable & np.isin(self.copies, self.copies[marked & self.usable])
 
+    def scorable(self, marked: np.ndarray) -> np.ndarray:
+        """The unseen among the `marked`; none, if leaving out the seen leaves too few."""
+        unseen = marked & ~self.seen
+        return unseen & (not too_few((marked & self.seen).sum(), unseen.sum()))
+
 
 @dataclass(frozen=True)
 class Split:
@@ -70,22 +75,17 @@ def split(
     pool = standing.usable & ~standing.with_copies(test)
     named = marked(dataset, validation_ids) if validation_ids else dataset.parts == "validation"
     wanted = named.any() or fraction > 0
-    if not named.any() and fraction:
+    candidates = pool & standing.with_copies(named) if named.any() else pool
+    if fraction and not named.any():
         named = _drawn(dataset, standing, pool, fraction, seed)
-    validation = pool & standing.with_copies(named)
-    excluded = (pool if fraction else validation) & standing.seen
-    validation &= ~standing.seen
-    if (validation | excluded).any() and too_few(excluded.sum(), (pool & ~standing.seen).sum()):
-        validation[:] = False
-    if too_few((test & standing.seen).sum(), (test & ~standing.seen).sum()):
-        test[:] = False
+    validation = pool & standing.with_copies(named) & standing.scorable(candidates)
     train = pool & ~validation
     if train.sum() < 2 or (wanted and not validation.any() and not standing.seen.any()):
         distinct = len(np.unique(standing.copies[pool]))
         raise GalaxyVoteError(
             f"{distinct} different galaxies, outside any test set, are too few to train and validate."
         )
-    return Split(np.flatnonzero(train), np.flatnonzero(validation), np.flatnonzero(test & ~standing.seen))
+    return Split(np.flatnonzero(train), np.flatnonzero(validation), np.flatnonzero(standing.scorable(test)))
 
 
 def _drawn(dataset: Dataset, standing: Standing, pool: np.ndarray, fraction: float, seed: int) -> np.ndarray:

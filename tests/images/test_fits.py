@@ -1,5 +1,6 @@
 import bz2
 import tracemalloc
+from functools import partial
 
 import cv2
 import numpy as np
@@ -7,8 +8,9 @@ import pytest
 from astropy.io import fits
 
 from galaxyvote.images.preprocessing import Preprocessing
-from tests.files import read
+from tests import files
 
+read = partial(files.read, stretch="survey")
 HEADER = fits.Header({"BANDS": "grz"})
 
 
@@ -104,16 +106,18 @@ def test_a_stray_nan_is_filled_from_its_neighbours(cube, plain, tmp_path):
     np.testing.assert_allclose(read(tmp_path), plain, atol=10)
 
 
-def test_a_large_cube_with_a_nan_needs_little_more_memory_than_its_file(tmp_path):
-    cube = np.random.default_rng(0).uniform(0.01, 0.1, (3, 4096, 512)).astype(np.float32)
+@pytest.mark.parametrize("stretch", ["auto", "survey"])
+def test_a_large_cube_with_a_nan_needs_little_more_memory_than_its_file(stretch, tmp_path):
+    cube = np.random.default_rng(0).random((3, 3072, 3072), np.float32) / 10
+    cube[:, 1500:1570, 1500:1570] += 1
     cube[0, 0, 0] = np.nan
     fits.writeto(tmp_path / "a.fits", cube, HEADER)
     content = (tmp_path / "a.fits").read_bytes()
     tracemalloc.start()
-    Preprocessing(128).picture(content)
+    Preprocessing(128, stretch=stretch).picture(content)
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
-    assert peak < 2.5 * len(content)
+    assert peak < 3 * len(content)
 
 
 @pytest.mark.parametrize(

@@ -196,6 +196,11 @@ def test_a_split_column_is_kept_to(heading, cells, four):
     assert labels.find(four, LabelOptions(table)).parts.tolist() == ["train", "train", "validation", "test"]
 
 
+def test_a_flag_sets_galaxies_aside_unless_it_is_one_of_quality(four):
+    table = pd.DataFrame({"id": range(4), "class": list("abab"), "is_test": [0, 0, 0, 1], "valid": [1, 1, 0, 1]})
+    assert labels.find(four, LabelOptions(table)).parts.tolist() == ["train", "train", "train", "test"]
+
+
 def test_a_split_that_is_not_understood_is_named(four):
     table = pd.DataFrame({"id": range(4), "split": [0, 0, 1, 2], "class": list("abab")})
     with pytest.raises(GalaxyVoteError, match=r"row 1: split is '0', not train"):

@@ -197,6 +197,11 @@ def test_a_catalogues_paths_are_the_column_whose_files_exist(tmp_path):
     assert "masks" in sources.find(tmp_path / "a.csv", path_column="mask").cutouts[0].origin
 
 
+def test_a_single_column_of_paths_may_have_spaces(tmp_path):
+    (tree(tmp_path, ["NGC 1.png", "NGC 2.png"]) / "a.csv").write_text("file\nNGC 1.png\nNGC 2.png\n")
+    assert list(decoded(tmp_path / "a.csv")) == ["NGC 1", "NGC 2"]
+
+
 def test_positions_on_one_tile_are_not_given_the_whole_tiles_answer(tmp_path):
     tree(tmp_path, ["tile.png"])
     (tmp_path / "a.csv").write_text("id,ra,dec,file\na,1.0,2.0,tile.png\nb,1.1,2.0,tile.png\n")

@@ -36,6 +36,7 @@ SAVED_AS = {
     "VizieR without units": VIZIER.replace("deg", " "),
     "VizieR with bars": VIZIER.replace("\t", "|"),
     "VizieR with semicolons": VIZIER.replace("\t", ";"),
+    "typeset": "```\n" + CLEAN.replace("-", "\N{MINUS SIGN}") + "```\n",
     "ids as floats": CLEAN.replace("8,", "8.0,").replace("3,", "3.0,"),
     "ids as files": CLEAN.replace("8,", "8.jpg,").replace("3,", "3.jpg,"),
 }
