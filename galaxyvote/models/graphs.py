@@ -49,6 +49,8 @@ def portable(described: str) -> str:
             return config["name"]
         if name == "Lambda":
             config.pop("output_shape", None)  # it can be inferred, and 3.3 misreads it
+            function = config["function"]  # 3.15 writes a module in which it cannot be found
+            function |= {"module": "keras.ops", "registered_name": function["config"]}
         if name == "Functional":
             for end in ("input_layers", "output_layers"):
                 config[end] = [config[end]] if isinstance(config[end][0], str) else config[end]
