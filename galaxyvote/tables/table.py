@@ -93,12 +93,15 @@ class Table:
         values = np.empty((self.count, len(columns)))
         for index, column in enumerate(columns):
             try:
-                values[:, index] = self.data[column].cast(pa.float64(), safe=False).to_numpy()
+                numbers = self.data[column].cast(pa.float64(), safe=False)
             except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
-                text = self._number_text(column)
-                values[:, index] = pd.to_numeric(text, errors="coerce")
+                text = self._number_text(column).str.removeprefix("+")
                 self.reject(text.str.endswith("%", na=False), [column], "a percentage; save it as a fraction, 0 to 1")
-                self.reject(np.isnan(values[:, index]) & text.notna(), [column], "which is not a number")
+                self.reject(
+                    pd.to_numeric(text, errors="coerce").isna() & text.notna(), [column], "which is not a number"
+                )
+                numbers = pa.array(text).cast(pa.float64())  # pandas's own conversion can miss the last digit
+            values[:, index] = numbers.to_numpy(zero_copy_only=False)
         return values
 
     def _number_text(self, column: str) -> pd.Series:

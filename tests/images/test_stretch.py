@@ -97,7 +97,8 @@ def test_bands_are_aligned_by_their_wcs_where_the_pixels_bear_it_out(red, plain,
         write(tmp_path, {"a_z": cv2.resize(CUBE[2], (60, 60), interpolation=cv2.INTER_AREA)}, **on_a_grid(60, 2e-4))
     else:
         write(tmp_path, {"a_z": np.roll(CUBE[2], 7 * (red == "shifted"), (0, 1))}, **on_a_grid(SIDE, 1e-4, shift=7))
-    assert abs(cv2.blur(read(tmp_path, SIDE) - np.float32(plain), (3, 3)))[40:80, 40:80].mean() < 2
+    reds = (pixels[40:80, 40:80, 0].ravel() for pixels in (read(tmp_path, SIDE), plain))
+    assert np.corrcoef(*reds)[0, 1] > 0.99
 
 
 def test_empty_sky_gets_a_reason(tmp_path):

@@ -10,7 +10,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from galaxyvote import files, tables
-from tests.files import noise, tree
+from tests.files import galaxies, tree
 
 
 @pytest.fixture
@@ -18,7 +18,7 @@ def run(trained, command, votes, tmp_path, monkeypatch):
     """Works among g/, with its pictures and labels, and some tables of the user's."""
     monkeypatch.chdir(tmp_path)
     folder = tree(tmp_path / "g", [f"{9000000 + number}.png" for number in range(4)])
-    fits.writeto(folder / "0.fits", noise(9).T / np.float32(2000), fits.Header({"BANDS": "grz"}))
+    fits.writeto(folder / "0.fits", galaxies(1, seed=9)[0][0].T / np.float32(200), fits.Header({"BANDS": "grz"}))
     true = pd.read_csv(votes / "solutions.csv")[:4]
     true.to_csv(folder / "solutions.csv", index=False)
     true.round(6).to_csv(folder / "truth.csv", index=False)
