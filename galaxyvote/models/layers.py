@@ -121,7 +121,7 @@ class ConvBlock(Exportable):
 
     def _convolved(self, x: Any, kernel: Any) -> Any:
         if self.padding == "same":
-            return ops.conv(x, kernel, self.stride, "same")
+            return ops.conv(x, kernel, self.stride, "same", data_format="channels_last")
         # A large kernel with only a few windows trains three times faster as one product of matrices.
         side, reach = self.compute_output_shape(x.shape)[1], x.shape[1] - self.size + 1
         taps = [slice(start, start + reach, self.stride) for start in range(self.size)]

@@ -54,7 +54,8 @@ def test_every_device_is_used_and_the_result_is_that_of_one(trained, votes, tmp_
 @pytest.mark.parametrize(("recipe", "devices"), [("densenet", 2), ("densenet", 8), ("galaxy10", 3)])
 def test_a_batch_and_a_validation_set_need_not_divide_among_the_devices(recipe, devices, votes, classes, tmp_path):
     data = classes if recipe == "galaxy10" else votes
-    changes = {"epochs": 2, "batch_size": 25, "validation_split": 0.04}
+    changes = {"epochs": 2, "batch_size": 25, "validation_split": 0.04, "learning_rate": 1e-3}
+    changes |= {"dropout": 0.0} if recipe == "galaxy10" else {}  # each device would draw its own
     score, _ = elsewhere(LOGICAL.format(devices), recipe, data, tmp_path, **changes)
     alone = galaxyvote.train(recipe, data=data, out=tmp_path / "alone", **TINY[recipe] | changes)
     several, one = (pd.read_csv(logs / "history.csv") for logs in (tmp_path / "logs" / recipe, alone.logs))
