@@ -51,7 +51,7 @@ class Progress(keras.callbacks.Callback):
         self.began = time.perf_counter()
         self.rate = float(keras.ops.convert_to_numpy(self.model.optimizer.learning_rate))
         self.title = f"Epoch {epoch + 1}/{self.params['epochs']}"
-        self.bar = progress.bar(self.title, self.params["steps"], " rounds", log_every=60)
+        self.bar = progress.bar(self.title, self.params["steps"], " calls", log_every=60)
 
     def on_train_batch_end(self, batch: int, logs: Logs) -> None:
         self.bar.update()

@@ -126,7 +126,9 @@ def test_a_gpu_that_cannot_be_used_stops_the_run_with_tensorflows_reason(broken_
 @pytest.mark.parametrize(("given", "wanted"), [({}, "cpu"), ({"SLURM_JOB_GPUS": "0"}, "auto")])
 def test_a_job_that_was_given_no_gpu_takes_none(given, wanted, monkeypatch):
     monkeypatch.setattr(os, "environ", {"SLURM_JOB_ID": "7", "TF_CPP_MIN_LOG_LEVEL": "0", **given})
-    monkeypatch.setattr(backend, "_tensorflow_device", lambda wanted: backend.Device(wanted, "float32", gpu=True))
+    monkeypatch.setattr(
+        backend.devices, "_tensorflow_device", lambda wanted: backend.Device(wanted, "float32", gpu=True)
+    )
     assert backend.choose_device().description == wanted
 
 
