@@ -73,6 +73,12 @@ def test_other_framing_costs_it_little(shipped, real):
     assert error(lambda picture: framing.zoomed(picture, 1 / 1.6, 424)) < untouched + 0.01
 
 
+def test_empty_sky_gets_a_reason_and_faint_galaxies_do_not(shipped, jpegs):
+    sky = np.random.default_rng(0).normal(10, [[[[3]]], [[[12]]]], (2, 424, 424, 3)).clip(0, 255).astype(np.uint8)
+    assert shipped.predict(sky)["problem"].str.contains("no source").all()
+    assert "problem" not in shipped.predict([picture // 3 for picture in rgb(jpegs)], views=1)
+
+
 def test_it_finds_edge_on_galaxies_in_another_survey(shipped, real):
     paths = sorted((real / "galaxy10/test").glob("*/*.jpg"))
     assert roc_auc_score(["Edge_On" in path.parent.name for path in paths], shipped.predict(paths)["Class2.1"]) > 0.95

@@ -8,12 +8,14 @@ from typing import Self
 import cv2
 import numpy as np
 
-from galaxyvote.images.geometry import central_square, resize
+from galaxyvote.images.geometry import central_share, central_square, centre, resize
 
 MAX_ZOOM = 6.0
 TOLERATED = (0.65, 1.85)  # times the median radius: the measurement's own scatter on well-framed cutouts
 PETROSIAN_RATIO = 0.2
 CALIBRATION = 1.137  # makes the median on Galaxy Zoo's cutouts their known 90 % light radius, 50 / 424
+BRIGHTEST_SKY = 80  # in 8-bit levels
+FAINTEST_SOURCE = 12  # levels above the sky
 _LIGHT = np.arange(256) ** 1.5  # roughly undoes a picture's stretch
 
 
@@ -68,6 +70,16 @@ def measure_radius(square: np.ndarray) -> float:
     faded = ring(flux) * area < PETROSIAN_RATIO * flux * ring(area)
     growth = flux[: 2 * radii[faded.argmax()]] if faded.any() else flux
     return CALIBRATION * float(np.interp(0.8 * growth[-1], growth, radii[: len(growth)])) / len(square)
+
+
+def is_empty_sky(square: np.ndarray) -> bool:
+    """Whether a picture is dark, and has nothing near its centre that stands out from its sky."""
+    step = max(len(square) // 16, 1)
+    sky = np.median(square[::step, ::step, 1])
+    if sky > BRIGHTEST_SKY or centre(square)[..., 1].min() > sky + 3 * FAINTEST_SOURCE:  # the usual case, told quickly
+        return False
+    grey = cv2.GaussianBlur(square.mean(axis=2, dtype=np.float32), (0, 0), max(len(square) / 100, 1))
+    return bool(central_share(grey, 0.12).max() - np.percentile(grey, 10) < FAINTEST_SOURCE)
 
 
 def zoomed(square: np.ndarray, zoom: float, side: int) -> np.ndarray:

@@ -9,7 +9,7 @@ import numpy as np
 from galaxyvote import progress
 from galaxyvote.errors import Unusable
 from galaxyvote.images import arrays, decoding, geometry
-from galaxyvote.images.framing import MAX_ZOOM, Framing, measure_radius, zoomed
+from galaxyvote.images.framing import MAX_ZOOM, Framing, is_empty_sky, measure_radius, zoomed
 from galaxyvote.limits import COMPRESSIONS
 
 OVERSAMPLING = 1.8  # a jpeg decoded at a reduced size keeps this many times the pixels a side, or answers drift
@@ -53,6 +53,8 @@ class Preprocessing:
         detailed = pixels if self.side >= min(RECOGNISABLE, len(square)) else square
         if self.framing is None:
             return Picture(pixels, pixels, detailed)
+        if is_empty_sky(pixels):  # there is no galaxy to frame
+            raise Unusable("there is no source at the centre of the cutout")
         stored_side = len(square) * step
         if radius > 0:
             zoom = self.framing.radius * stored_side / radius

@@ -44,6 +44,7 @@ def parse(origin: str, text: str) -> Table:
         io.StringIO("\n" + text, newline=None),  # with a line above, so that row numbers count from 1
         sep=r"\s+" if spaced else layout.delimiter,
         names=range(len(layout.headings) + 1),  # one more, to see a row that is too long
+        index_col=False,
         skiprows=first_line + 1,
         dtype="str",
         na_filter=False,
