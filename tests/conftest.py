@@ -16,6 +16,7 @@ from galaxyvote import cli
 from galaxyvote.demo import simulate
 from tests.tiny import TINY
 
+os.environ.setdefault("GALAXYVOTE_PRECISION", "float32")  # so that tolerances do not depend on the processor
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
 
