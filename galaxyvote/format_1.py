@@ -3,7 +3,7 @@
 from dataclasses import asdict
 from typing import Any
 
-from galaxyvote.images.preprocessing import Preprocessing
+from galaxyvote.images.preprocessing import Preprocessing, Stretch
 from galaxyvote.recipe import Augmentation, EarlyStopping, Lambda, Recipe, ReduceLROnPlateau
 from galaxyvote.recipe.inputs import STUDY_TURNS
 from galaxyvote.recipe.networks import ARCHITECTURES
@@ -39,7 +39,9 @@ def card(stored: dict[str, Any]) -> dict[str, Any]:
     for campaign in campaigns.packaged().values():  # a tree did not hold the words that describe a galaxy
         if tuple(task["columns"]) == campaign.tree.columns and "questions" in task:
             task = {**task, **asdict(campaign.tree)}
-    preprocessing = {**asdict(Preprocessing(recipe.side, stretch="survey")), "framing": stored.pop("framing")}
+    # Units were not converted. A classifier may have learnt on its user's own, and must keep getting them so.
+    stretch: Stretch = "survey-unconverted" if task["kind"] == "classes" else "survey"
+    preprocessing = {**asdict(Preprocessing(recipe.side, stretch=stretch)), "framing": stored.pop("framing")}
     return {**stored, "task": task, "recipe": recipe.to_json(), "preprocessing": preprocessing}
 
 

@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 import pandas as pd
 import pytest
+from astropy.io import fits
 
 import galaxyvote
 from galaxyvote import GalaxyVoteError, checkpoint, files, format_1
@@ -65,6 +66,9 @@ def test_an_interrupted_run_continues_to_the_answers_of_an_uninterrupted_one(rec
 def test_a_classifier_that_learnt_on_fits_still_gets_the_pixels_that_it_was_trained_on():
     assert_answers_as_stored("checkpoints/fits.h5", "fits", "fits")
     assert galaxyvote.load("checkpoints/fits.h5").evaluate("fits").seen == 16  # by the hash of those pixels
+    for path in Path("fits").glob("*/*.fits"):
+        fits.setval(path, "MAGZERO", value=27.0)  # which it never heeded
+    assert_answers_as_stored("checkpoints/fits.h5", "fits", "fits")
 
 
 def test_a_stored_fine_tuning_is_found_again_and_can_be_fine_tuned(names):
@@ -75,7 +79,7 @@ def test_a_stored_fine_tuning_is_found_again_and_can_be_fine_tuned(names):
     result = galaxyvote.finetune("fits", model="checkpoints/fits.h5", epochs=1, head_only=True)
     before, after = checkpoint.read_weights(Path("checkpoints/fits.h5")), checkpoint.read_weights(result.checkpoint)
     np.testing.assert_equal(before["stem_conv"], after["stem_conv"])
-    assert not result.scores and checkpoint.read_card(result.checkpoint).preprocessing.stretch == "survey"
+    assert not result.scores and checkpoint.read_card(result.checkpoint).preprocessing.stretch == "survey-unconverted"
 
 
 def test_its_training_galaxies_are_known_in_another_pose_and_under_another_name(names):

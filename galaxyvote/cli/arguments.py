@@ -229,7 +229,9 @@ def _add_reading(parser: Parser) -> None:
     parser.add_argument("--path-column", metavar="COLUMN", help="a catalogue's paths (default: those that exist)")
     parser.add_argument("--bands", help="the order of a FITS cube's planes, such as grz (default: from its header)")
     parser.add_argument(
-        "--stretch", choices=["auto", "survey"], help="how FITS fluxes become colours (default: as the model learnt)"
+        "--stretch",
+        choices=["auto", "survey", "survey-unconverted"],
+        help="how FITS fluxes become colours (default: as the model learnt)",
     )
 
 

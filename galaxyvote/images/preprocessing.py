@@ -15,7 +15,7 @@ from galaxyvote.limits import COMPRESSIONS
 OVERSAMPLING = 1.8  # a jpeg decoded at a reduced size keeps this many times the pixels a side, or answers drift
 RECOGNISABLE = 128  # pixels a side; with fewer, rounding drowns the sky by which a picture is known again
 
-Stretch = Literal["auto", "survey"]
+Stretch = Literal["auto", "survey", "survey-unconverted"]
 Raw = bytes | np.ndarray | dict[str | None, bytes]  # an encoded picture, pixels, or a FITS file for each band
 
 
@@ -81,8 +81,8 @@ class Preprocessing:
         from galaxyvote.images import filters, fits, stretch, survey_colours  # astropy is slow to import
 
         bands = fits.read_bands(files, self.bands, self.bands_overrule)
-        if self.stretch == "survey":
-            return survey_colours.picture(bands), 1
+        if self.stretch != "auto":
+            return survey_colours.picture(bands, converting=self.stretch == "survey"), 1
         if len(bands) > 1 and not all(map(filters.wavelength, bands)):
             progress.note_once(
                 "Taking the planes of a FITS file that names no known bands from blue to red; see --bands."

@@ -36,8 +36,8 @@ LEGACY_SURVEYS = ColourMapping("zrg", (2.2, 3.4, 6.0), 0.03)
 SDSS = ColourMapping("irg", (1.0, 1.5, 2.5), 0.02)
 
 
-def picture(bands: dict[str, Plane]) -> np.ndarray:
-    """(height, width, 3) uint8, with the top row first."""
+def picture(bands: dict[str, Plane], converting: bool) -> np.ndarray:
+    """(height, width, 3) uint8, with the top row first. Unless `converting`, any values are taken for nanomaggies."""
     if len(bands) == 1:
         raise Unusable("the cutout lacks a band: it has one plane, and a survey's colours need three")
     if not all(map(filters.wavelength, bands)):
@@ -54,8 +54,9 @@ def picture(bands: dict[str, Plane]) -> np.ndarray:
     for plane in planes:
         if np.mean(~(abs(centre(plane.values)) > 0)) > 0.3:
             raise Unusable("the centre of the cutout is masked")
-    factors = [_nanomaggies_per_unit(plane) for plane in planes]
-    _require_nanomaggies(planes[1], factors[1])
+    factors = [_nanomaggies_per_unit(plane) if converting else 1.0 for plane in planes]
+    if converting:
+        _require_nanomaggies(planes[1], factors[1])
 
     height, width = planes[0].values.shape
     pixels = np.empty((height, width, 3), np.uint8)
