@@ -10,7 +10,7 @@ from galaxyvote.recipe.networks import ARCHITECTURES
 from galaxyvote.tasks import campaigns
 
 # The shipped model's file is now in format 2, with the same weights.
-_SAME_WEIGHTS = {"a1b3902393420768": "f34f961442e828d3"}
+_SAME_WEIGHTS = {"a1b3902393420768": "cee79020c94f32b9"}
 
 
 def _recipe(flat: dict[str, Any]) -> Recipe:

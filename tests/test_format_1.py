@@ -55,10 +55,10 @@ def test_a_finished_run_is_found_by_its_settings_and_answers_and_reports_as_befo
     ("recipe", "settings"), [("convnet", CONVNET | {"seed": 1}), ("equivariant", {"width": 4, "dropout": 0.2})]
 )
 def test_an_interrupted_run_continues_to_the_answers_of_an_uninterrupted_one(recipe, settings, capfd):
-    stored = set(Path("logs").iterdir())
+    stored, epochs = set(Path("logs").iterdir()), (SMALL | settings)["epochs"]
     result = galaxyvote.train(recipe, data="votes", **SMALL | settings)
-    assert result.logs in stored and "Continuing after epoch 2." in capfd.readouterr().err
-    assert pd.read_csv(result.logs / "history.csv")["epoch"].tolist() == list(range(1, settings.get("epochs", 3) + 1))
+    assert result.logs in stored and f"Continuing after epoch {epochs - 1}." in capfd.readouterr().err
+    assert pd.read_csv(result.logs / "history.csv")["epoch"].tolist() == list(range(1, epochs + 1))
     assert_answers_as_stored(result.checkpoint, "votes", f"{recipe}-continued", 2e-4)
     assert galaxyvote.load(result.checkpoint).predict("votes", catalogue=True)["description"].all()
 

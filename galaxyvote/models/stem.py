@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from galaxyvote.backend import keras
-from galaxyvote.models.layers import Exportable
+from galaxyvote.models.layers import Exportable, filled
 from galaxyvote.recipe import Lambda
 
 Channels = tuple[list[float], list[float]]  # the mean and variance of red, green and blue, on a 0-1 scale
@@ -36,8 +36,8 @@ class Standardise(Exportable):
         return keras.ops.reshape((keras.ops.reshape(x, (-1, 3 * width)) - mean) / spread, (-1, height, width, 3))
 
     def export(self, x: keras.KerasTensor) -> keras.KerasTensor:
-        # Normalization's constants would become inputs of an ONNX graph.
-        spread = np.sqrt(self.variance)
-        return keras.layers.Rescaling((1 / spread).tolist(), (-np.array(self.mean) / spread).tolist(), name=self.name)(
-            x
+        # Normalization's constants would become inputs of an ONNX graph, and Rescaling heeds the user's keras.json.
+        fixed = keras.layers.BatchNormalization(
+            epsilon=1e-9, center=False, scale=False, trainable=False, name=self.name
         )
+        return filled(fixed, x, [np.array(self.mean), np.array(self.variance)])

@@ -77,7 +77,7 @@ def _require_same_shape(base: Recipe, changed: Recipe) -> None:
 def _starting_point(base: Path, card: Card, recipe: Recipe, changes: Changes, device: str) -> tuple[Recipe, Weights]:
     """The recipe and its first weights. A network that the code no longer builds comes from the checkpoint itself."""
     from galaxyvote import backend
-    from galaxyvote.models import graphs
+    from galaxyvote.models import graphs, stem
     from galaxyvote.models.export import export, stored_layers
     from galaxyvote.training import fit
 
@@ -95,5 +95,5 @@ def _starting_point(base: Path, card: Card, recipe: Recipe, changes: Changes, de
         if recipe.optimizer == "muon" and not recipe.freeze and not {"optimizer", "learning_rate"} & set(changes):
             recipe = replace(recipe, optimizer="adam", learning_rate=min(recipe.learning_rate, UNFOLDED_RATE))
     body = stock.layers[: stock.layers.index(stock.get_layer("features"))]
-    weights = {layer.name: layer.get_weights() for layer in body if layer.weights}
+    weights = {layer.name: layer.get_weights() for layer in body if layer.weights and layer.name not in stem.LAYERS}
     return replace(recipe, network=OwnNetwork(stored_layers(stock))), {**weights, "output": trained["output"]}

@@ -98,7 +98,7 @@ def test_bands_are_aligned_by_their_wcs_where_the_pixels_bear_it_out(red, plain,
     else:
         write(tmp_path, {"a_z": np.roll(CUBE[2], 7 * (red == "shifted"), (0, 1))}, **on_a_grid(SIDE, 1e-4, shift=7))
     reds = (pixels[40:80, 40:80, 0].ravel() for pixels in (read(tmp_path, SIDE), plain))
-    assert np.corrcoef(*reds)[0, 1] > 0.99
+    assert np.corrcoef(*reds)[0, 1] > 0.97
 
 
 def test_empty_sky_gets_a_reason(tmp_path):

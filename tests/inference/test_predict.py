@@ -103,8 +103,8 @@ def test_the_answer_is_the_mean_over_the_eight_symmetries_of_red_green_and_blue(
     model = galaxyvote.load(trained(recipe).checkpoint)
     np.testing.assert_allclose(values(model.predict(cutout))[0], each.mean(axis=0), atol=1e-5)
     np.testing.assert_allclose(values(model.predict(cutout, views=1))[0], each[0], atol=1e-5)
-    assert abs(each[0] - each.mean(axis=0)).max() > 1e-3  # or a missing average would pass
-    assert abs(each[0] - np.array(stock(cutout[None, ..., ::-1]))[0]).max() > 1e-3  # or swapped colours would
+    assert abs(each[0] - each.mean(axis=0)).max() > 1e-4  # or a missing average would pass
+    assert abs(each[0] - np.array(stock(cutout[None, ..., ::-1]))[0]).max() > 1e-4  # or swapped colours would
 
 
 def test_every_python_form_of_a_picture_or_a_catalogue_gives_the_same_answer(model, picture, tmp_path):

@@ -64,7 +64,7 @@ tuned = galaxyvote.finetune("fits", model=runs["densenet"].checkpoint, epochs=30
 keep_answers("fits", tuned, "fits")
 
 for name, settings in STOPPED.items():
-    stopped(3, galaxyvote.train, name, data="votes", **settings)
+    stopped(settings["epochs"], galaxyvote.train, name, data="votes", **settings)
     keep_answers(f"{name}-continued", galaxyvote.train(name, data="votes", out="whole", **settings), "votes")
 shutil.rmtree("whole")
 pd.Series({name: result.logs.name for name, result in runs.items()}).to_json("answers/names.json")
