@@ -20,7 +20,8 @@ import galaxyvote
 votes, classes, model, out = sys.argv[1:]
 {}
 assert collector == (gc.isenabled(), gc.get_threshold(), gc.get_freeze_count())
-assert threading.active_count() == 1, threading.enumerate()
+left = [it for it in threading.enumerate() if not it.name.startswith("Dummy")]  # those are TensorFlow's, and idle
+assert len(left) == 1, left
 """
 
 
