@@ -25,7 +25,8 @@ for path in sys.argv[1:]:
     model, cutouts = keras.models.load_model(f"{path}.h5"), np.load(f"{path}.npy")
     model(cutouts)
     model.export(f"{path}-saved")
-    np.save(f"{path}-savedmodel", tf.saved_model.load(f"{path}-saved").serve([cutouts]))
+    saved = tf.saved_model.load(f"{path}-saved")
+    np.save(f"{path}-savedmodel", saved.serve([cutouts]))
 
     model.export(f"{path}.tflite", format="litert")
     runner = Interpreter(f"{path}.tflite").get_signature_runner()
