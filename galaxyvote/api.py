@@ -19,7 +19,7 @@ from galaxyvote.inference.similarity import most_similar
 from galaxyvote.labels import LabelOptions
 from galaxyvote.labels import find as find_labels
 from galaxyvote.recipe import Changes, Recipe
-from galaxyvote.sources import Images
+from galaxyvote.sources import Images, Tiles
 from galaxyvote.training import finetune as finetuning
 from galaxyvote.training.options import TrainOptions
 from galaxyvote.training.run import Result
@@ -36,7 +36,8 @@ class Model:
     """One checkpoint, or several that are averaged. Get one from `load`.
 
     `images` is a path or a list of paths; pictures of the whole cutout, as RGB arrays, tensors or Pillow's images;
-    or a catalogue with a column of paths, as a DataFrame or an astropy Table.
+    or a catalogue with a column of paths, as a DataFrame or an astropy Table. With `tiles`, it is a catalogue of
+    RA and Dec.
     """
 
     def __init__(self, ensemble: Ensemble) -> None:
@@ -53,6 +54,7 @@ class Model:
         stretch: Stretch | None = None,
         id_column: str | None = None,
         path_column: str | None = None,
+        tiles: Tiles | None = None,
         radius_column: str | None = None,
         pixel_scale: float | None = None,
         save_inputs: Place | None = None,
@@ -60,7 +62,7 @@ class Model:
     ) -> Job:
         if pixel_scale is not None and not radius_column:
             raise GalaxyVoteError("A pixel scale converts a radius column. Name that column too.")
-        source = sources.require(images, id_column, path_column)
+        source = sources.require(images, id_column, path_column, tiles)
         if id_column and not any(store.id_column for store in source.listings):
             raise GalaxyVoteError(f"{source.name} has no column {id_column} to take the ids from.")
         options = PredictOptions(views, framing, bands, stretch, Path(save_inputs) if save_inputs else None)
@@ -78,6 +80,7 @@ class Model:
         stretch: Stretch | None = None,
         id_column: str | None = None,
         path_column: str | None = None,
+        tiles: Tiles | None = None,
         radius_column: str | None = None,
         pixel_scale: float | None = None,
         save_inputs: Place | None = None,
@@ -92,6 +95,7 @@ class Model:
             stretch=stretch,
             id_column=id_column,
             path_column=path_column,
+            tiles=tiles,
             radius_column=radius_column,
             pixel_scale=pixel_scale,
             save_inputs=save_inputs,
@@ -108,6 +112,7 @@ class Model:
         stretch: Stretch | None = None,
         id_column: str | None = None,
         path_column: str | None = None,
+        tiles: Tiles | None = None,
     ) -> pd.DataFrame:
         """Each galaxy's features: what the network knows about it just before it answers."""
         job = self.job(
@@ -119,6 +124,7 @@ class Model:
             stretch=stretch,
             id_column=id_column,
             path_column=path_column,
+            tiles=tiles,
         )
         return job.whole_table()
 
@@ -134,6 +140,7 @@ class Model:
         stretch: Stretch | None = None,
         id_column: str | None = None,
         path_column: str | None = None,
+        tiles: Tiles | None = None,
     ) -> pd.DataFrame:
         """The galaxies in `images` that look most like the one, or the several, whose ids are `like`."""
         job = self.job(
@@ -145,6 +152,7 @@ class Model:
             stretch=stretch,
             id_column=id_column,
             path_column=path_column,
+            tiles=tiles,
         )
         examples: Any = like if pd.api.types.is_list_like(like) else [like]
         return most_similar(job, list(map(str, examples)), count)
@@ -157,6 +165,7 @@ class Model:
         label_column: str | None = None,
         id_column: str | None = None,
         path_column: str | None = None,
+        tiles: Tiles | None = None,
         tree: Place | None = None,
         task: str | None = None,
         skip_missing: bool = False,
@@ -168,7 +177,7 @@ class Model:
     ) -> Evaluation:
         """Scores, with their intervals, on the galaxies that the model never saw. Print it, or read its fields."""
         options = LabelOptions(
-            labels, label_column, id_column, path_column, Path(tree) if tree else None, task, skip_missing
+            labels, label_column, id_column, path_column, Path(tree) if tree else None, task, skip_missing, tiles
         )
         dataset = find_labels(images, options, model_task=self.ensemble.task)
         return evaluate(self.ensemble, dataset, PredictOptions(views, framing, bands, stretch), by)
@@ -186,6 +195,7 @@ class RunKeywords(Changes, total=False):
     label_column: str | None
     id_column: str | None
     path_column: str | None
+    tiles: Tiles | None
     tree: Place | None
     skip_missing: bool
     bands: str | None
@@ -193,6 +203,8 @@ class RunKeywords(Changes, total=False):
     limit: int | None
     validation_ids: Place | None
     fair_ids: Place | None
+    unlabelled: Images | None
+    teacher: Place | Sequence[Place] | None
     name: str | None
     out: Place
     cache_dir: Place | None

@@ -22,6 +22,7 @@ from galaxyvote.errors import GalaxyVoteError
 from galaxyvote.images.preprocessing import Preprocessing
 from galaxyvote.recipe import Recipe, settings
 from galaxyvote.training_set import TrainingSet
+from galaxyvote.typical import Typical
 
 if TYPE_CHECKING:
     import keras
@@ -103,10 +104,13 @@ def _write_training_set(file: h5py.File, training_set: TrainingSet) -> None:
     file[f"{_OURS}/fingerprints"] = training_set.fingerprints
 
 
-def finish(path: Path, card: Card, output_weights: list[np.ndarray]) -> None:
-    """Give a run's checkpoint its final card, and its stock network a calibrated output layer."""
+def finish(path: Path, card: Card, output_weights: list[np.ndarray], typical: Typical | None) -> None:
+    """Give a run's checkpoint its final card, its `typical` features, and a calibrated output layer."""
     with _writing(path, path.read_bytes()) as file:
         file.attrs[_OURS] = card.to_json()
+        file[_OURS].pop("typical", None)  # in case a killed run had already finished it
+        for name, values in vars(typical).items() if typical else ():
+            file[f"{_OURS}/typical/{name}"] = values
         layer = file["model_weights/output"]
         for name, weight in zip(layer.attrs["weight_names"], output_weights, strict=True):
             layer[name][...] = weight
@@ -176,6 +180,12 @@ def read_training_set(path: Path) -> TrainingSet:
         ours = file[_OURS]
         signatures = ours["signatures"][()] if "signatures" in ours else TrainingSet.of().signatures
         return TrainingSet(json.loads(ours["ids"][()].tobytes()), signatures, ours["fingerprints"][()])
+
+
+def read_typical(path: Path) -> Typical | None:
+    with _reading(path) as file:
+        stored = file[_OURS].get("typical")
+        return Typical(**{name: values[()] for name, values in stored.items()}) if stored else None
 
 
 def read_weights(path: Path) -> Weights:

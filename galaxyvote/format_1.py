@@ -17,7 +17,8 @@ def _recipe(flat: dict[str, Any]) -> Recipe:
     """Format 1 had one list of settings for all the networks."""
     architecture = ARCHITECTURES[flat["architecture"]]
     network = architecture(**{name: flat[name] for name in architecture().values() if name in flat})
-    augmentation = {name: flat.get("augmentation", flat)[name] for name in Augmentation().values()}
+    stored = flat.get("augmentation", flat)
+    augmentation = {name: stored[name] for name in Augmentation().values() if name in stored}
     if augmentation["turns"] == "generator":
         augmentation["turns"] = STUDY_TURNS
     same = {name: flat[name] for name in Recipe.__dataclass_fields__ if name in flat}

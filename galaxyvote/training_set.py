@@ -40,10 +40,13 @@ class TrainingSet:
         posed = [[signatures.fingerprint(pose) for pose in geometry.poses(image)] for image in images]
         return np.asarray(np.isin(np.array(posed, np.uint64), self.fingerprints).any(axis=1))
 
+    def has_id(self, ids: Sequence[str]) -> np.ndarray:
+        names = pd.Series(ids, dtype="str")
+        return (names.isin(self.ids) & names.str.fullmatch(_CATALOGUE_ID)).to_numpy(copy=True)
+
     def has(self, ids: Sequence[str], packed: np.ndarray) -> np.ndarray:
         """(n,) bool: whether each galaxy has the signature or the catalogue id of one in the set."""
-        names = pd.Series(ids, dtype="str")
-        seen = (names.isin(self.ids) & names.str.fullmatch(_CATALOGUE_ID)).to_numpy(copy=True)
+        seen = self.has_id(ids)
         seen[signatures.twins(packed, self.signatures)[0]] = True
         return seen
 

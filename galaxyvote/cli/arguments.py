@@ -167,6 +167,15 @@ def _add_run(parser: Parser, recipe: "Recipe | None", single: bool = True, epoch
     group.add_argument(
         "--fair-ids", type=Path, metavar="FILE", help="the ids of a fair draw, if the rest were selected"
     )
+    group.add_argument("--unlabelled", type=Path, metavar="SOURCE", help="more pictures to learn from, without labels")
+    group.add_argument(
+        "--teacher",
+        type=Path,
+        action="append",
+        metavar="CKPT",
+        help="a model whose answers to learn, or `shipped`; repeat to average (default: one trained on the labels)",
+    )
+
     add = parser.add_argument_group("run").add_argument
     if single:
         add("--seed", type=int, metavar="N", help="(default: 0)")
@@ -227,6 +236,9 @@ def _add_tolerance(parser: Parser) -> None:
 def _add_reading(parser: Parser) -> None:
     parser.add_argument("--id-column", metavar="COLUMN", help="the ids in the label table, or else in the source")
     parser.add_argument("--path-column", metavar="COLUMN", help="a catalogue's paths (default: those that exist)")
+    parser.add_argument(
+        "--tiles", type=Path, nargs="+", metavar="FITS", help="files or folders to cut a catalogue's RA and Dec from"
+    )
     parser.add_argument("--bands", help="the order of a FITS cube's planes, such as grz (default: from its header)")
     parser.add_argument(
         "--stretch",

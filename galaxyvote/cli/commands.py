@@ -8,6 +8,7 @@ from typing import Any
 from galaxyvote import api, tables
 from galaxyvote.datasets import kaggle
 from galaxyvote.errors import GalaxyVoteError, abbreviate
+from galaxyvote.images import flags
 from galaxyvote.inference import outputs, stream
 from galaxyvote.inference import shards as sharding
 from galaxyvote.inference.job import Form
@@ -66,6 +67,7 @@ def _tabulate(
         note(f"Wrote {outcome.galaxies:,} galaxies to {output}.")
     if outcome.reframed:
         note(f"{outcome.reframed:,} were rescaled toward the trained size; --save-inputs shows how.")
+    flags.note(outcome.flagged)
     return _status(outcome.failed, max_failed, outcome.examples)
 
 

@@ -6,11 +6,15 @@ import os
 import cv2
 import numpy as np
 
+from galaxyvote.images import stretch
+from galaxyvote.images.geometry import central_share
 from galaxyvote.recipe import Augmentation, ImageDataGenerator
 
 SURVEY_ZOOM = 0.8  # the largest change of log(size) in a picture that imitates another survey
+EXPOSURE = 2.4  # the most by which a picture in another stretch is brightened or dimmed
 _GREY = np.full((3, 3), 1 / 3)
 _COLOURFUL = np.eye(3) - _GREY
+_LUMINANCE = np.tile([0.299, 0.587, 0.114], (3, 1))
 _LEVELS = np.arange(256, dtype=np.float32) / 255
 
 
@@ -102,3 +106,34 @@ def restyle(image: np.ndarray, rng: np.random.Generator) -> None:
     depth = rng.uniform(0, 8) if rng.random() < 0.5 else 0
     noise = rng.standard_normal(image.shape, np.float32) if depth else pixels
     cv2.addWeighted(pixels, 1, noise, depth, sky, image, cv2.CV_8U)  # rounded and clipped
+
+
+def restretch(image: np.ndarray, rng: np.random.Generator) -> None:
+    """Show a picture as a FITS file would be, or in grey, or at another exposure, in place."""
+    kind, choice = rng.random(2)
+    if kind < 0.3:
+        image[:] = _as_from_fits(image, rng, one_band=choice < 0.4)
+        return
+    colours = np.eye(3) if kind > 0.6 else _GREY if choice < 0.4 else _LUMINANCE
+    gain = EXPOSURE ** rng.uniform(-1, 1) if kind > 0.52 else 1
+    cv2.transform(image, gain * colours, image)
+
+
+def _as_from_fits(image: np.ndarray, rng: np.random.Generator, one_band: bool) -> np.ndarray:
+    """Roughly undo a picture's own stretch, and apply the one that fluxes get."""
+    gains = np.sinh((_LEVELS + 1e-3) * np.float32(rng.uniform(2, 5))) / (_LEVELS + 1e-3) / 255
+    gain = cv2.LUT(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), gains)
+    light = cv2.multiply(image, cv2.merge([gain] * 3), dtype=cv2.CV_32F)
+    sky = np.sort(light[::8, ::8, 1], axis=None)
+    light -= sky[len(sky) // 4]
+    bands = _GREY + (0 if one_band else rng.uniform(0.4, 1)) * _COLOURFUL
+    core = central_share(light, rng.uniform(0.15, 0.5))
+    core_light = np.maximum(bands @ cv2.mean(core)[:3], 0.05)
+    peak = max(core[..., 1].max() / core_light[1], 1)
+    knee = peak / rng.uniform(6, stretch.KNEE_BELOW_PEAK * 1.2)
+    if rng.random() < 0.5:
+        depths = knee / stretch.KNEE_ABOVE_NOISE * core_light * rng.uniform(0, 1.5, 3)
+        light = cv2.add(light, cv2.transform(rng.standard_normal(image.shape, np.float32), np.diag(depths)))
+    if rng.random() < 0.3:  # a galaxy of few pixels, enlarged
+        light = cv2.GaussianBlur(light, (0, 0), rng.uniform(0.005, 0.03) * len(image))
+    return stretch.compressed(cv2.transform(light, (stretch.TINT / core_light)[:, None] * bands), peak, knee)

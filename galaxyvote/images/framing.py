@@ -8,14 +8,12 @@ from typing import Self
 import cv2
 import numpy as np
 
-from galaxyvote.images.geometry import central_share, central_square, centre, resize
+from galaxyvote.images.geometry import central_square, resize
 
 MAX_ZOOM = 6.0
 TOLERATED = (0.65, 1.85)  # times the median radius: the measurement's own scatter on well-framed cutouts
 PETROSIAN_RATIO = 0.2
 CALIBRATION = 1.137  # makes the median on Galaxy Zoo's cutouts their known 90 % light radius, 50 / 424
-BRIGHTEST_SKY = 80  # in 8-bit levels
-FAINTEST_SOURCE = 12  # levels above the sky
 _LIGHT = np.arange(256) ** 1.5  # roughly undoes a picture's stretch
 
 
@@ -26,13 +24,14 @@ class Framing:
     radius: float  # the median
     smallest: float  # galaxies from here
     largest: float  # to here are taken as they are
+    recentres: bool = False  # whether a galaxy a little off centre is moved there
 
     @classmethod
     def of(cls, images: Iterable[np.ndarray]) -> Self:
         smallest, radius, largest = np.quantile([measure_radius(image) for image in images], [0.01, 0.5, 0.99])
         smallest = min(smallest, TOLERATED[0] * radius)
         largest = max(largest, TOLERATED[1] * radius)
-        return cls(float(radius), float(smallest), float(largest))
+        return cls(float(radius), float(smallest), float(largest), recentres=True)
 
     def zoom(self, measured: float) -> float:
         """1 within the trained range. Past it, the zoom that gives the median size, reached without a jump."""
@@ -57,11 +56,17 @@ def measure_radius(square: np.ndarray) -> float:
     and its opposite across the centre: a galaxy is roughly symmetric there, and its neighbours are not.
     """
     half = len(square) // 2
-    rings, area = _rings(len(square))
     grey = cv2.cvtColor(square, cv2.COLOR_RGB2GRAY)
     symmetric = np.minimum(grey[:half], cv2.flip(grey, -1)[:half])
     sky = cv2.calcHist([symmetric], [0], None, [256], [0, 256]).cumsum().searchsorted(symmetric.size / 2)
     light = cv2.LUT(symmetric, _LIGHT[np.maximum(np.arange(256) - sky, 0)])
+    return CALIBRATION * growth_radius(light, 0.8) / len(square)
+
+
+def growth_radius(light: np.ndarray, share: float = 0.9) -> float:
+    """The radius, in pixels, that holds this share of the Petrosian flux. `light` is the top half of a square."""
+    half, side = light.shape
+    rings, area = _rings(side)
     radii, flux = np.arange(1, half + 1), np.bincount(rings, light.ravel())[:half].cumsum()
 
     def ring(total: np.ndarray) -> np.ndarray:
@@ -69,17 +74,7 @@ def measure_radius(square: np.ndarray) -> float:
 
     faded = ring(flux) * area < PETROSIAN_RATIO * flux * ring(area)
     growth = flux[: 2 * radii[faded.argmax()]] if faded.any() else flux
-    return CALIBRATION * float(np.interp(0.8 * growth[-1], growth, radii[: len(growth)])) / len(square)
-
-
-def is_empty_sky(square: np.ndarray) -> bool:
-    """Whether a picture is dark, and has nothing near its centre that stands out from its sky."""
-    step = max(len(square) // 16, 1)
-    sky = np.median(square[::step, ::step, 1])
-    if sky > BRIGHTEST_SKY or centre(square)[..., 1].min() > sky + 3 * FAINTEST_SOURCE:  # the usual case, told quickly
-        return False
-    grey = cv2.GaussianBlur(square.mean(axis=2, dtype=np.float32), (0, 0), max(len(square) / 100, 1))
-    return bool(central_share(grey, 0.12).max() - np.percentile(grey, 10) < FAINTEST_SOURCE)
+    return float(np.interp(share * growth[-1], growth, radii[: len(growth)]))
 
 
 def zoomed(square: np.ndarray, zoom: float, side: int) -> np.ndarray:

@@ -10,8 +10,6 @@ import cv2
 import numpy as np
 
 from galaxyvote.errors import Unusable
-from galaxyvote.images.alignment import aligned
-from galaxyvote.images.fits import Plane, patched
 from galaxyvote.images.geometry import central_share, central_square, centre
 
 LARGEST_SIDE = 1024  # a larger cutout is binned first
@@ -22,25 +20,29 @@ PEAK_BRIGHTNESS = 0.85
 KNEE_BELOW_PEAK = 25  # the stretch turns from linear to logarithmic this far under the peak,
 KNEE_ABOVE_NOISE = 4  # or this far over the noise if that is higher
 LEAST_CONTRAST = 6  # so that a faint galaxy stays faint
-DETECTION = 4  # times the scatter of the smoothed sky
 
 
-def picture(planes: list[Plane]) -> tuple[np.ndarray, int]:
-    """From bands in order of wavelength: (side, side, 3) uint8 with the top row first, and how far it was binned."""
-    squares = [central_square(values) for values in aligned(planes)]
+def picture(planes: list[np.ndarray]) -> tuple[np.ndarray, int]:
+    """From aligned bands in order of wavelength: (side, side, 3) uint8, top row first, and how far it was binned."""
+    squares = [central_square(values) for values in planes]
     step = math.ceil(len(squares[0]) / LARGEST_SIDE)
     bands = [_without_sky(values) for square in squares if not _is_flat(values := _binned(square, step))]
     if not bands:
         raise Unusable("the cutout is blank")
     colours = _colours([_in_units_of_the_core(values) for values in bands])
     intensity = colours.mean(axis=2)
-    _require_source(intensity)
 
     peak = np.percentile(central_share(intensity, PEAK_REGION), 99.5)
-    knee = max(peak / KNEE_BELOW_PEAK, KNEE_ABOVE_NOISE * _sky(intensity)[1])
-    relative = np.maximum(intensity / knee, 1e-6)
-    gain = PEAK_BRIGHTNESS * np.arcsinh(relative) / (relative * knee * np.arcsinh(max(peak / knee, LEAST_CONTRAST)))
-    return np.rint(255 * np.clip(colours * gain[..., None], 0, 1)).astype(np.uint8)[::-1], step
+    knee = max(peak / KNEE_BELOW_PEAK, KNEE_ABOVE_NOISE * _sky(intensity)[1], 1e-6)
+    return compressed(colours.astype(np.float32), peak, knee)[::-1], step
+
+
+def compressed(colours: np.ndarray, peak: float, knee: float) -> np.ndarray:
+    """(side, side, 3) float32 light as uint8 colours: linear under the `knee`, and logarithmic up to the `peak`."""
+    relative = np.maximum(cv2.transform(colours, np.full((1, 3), 1 / (3 * knee))), 1e-6)
+    gain = np.arcsinh(relative) / relative
+    scale = 255 * PEAK_BRIGHTNESS / (knee * math.asinh(max(peak / knee, LEAST_CONTRAST)))
+    return cv2.multiply(colours, cv2.merge([gain] * 3), scale=scale, dtype=cv2.CV_8U)  # rounded and clipped
 
 
 def _binned(square: np.ndarray, step: int) -> np.ndarray:
@@ -94,9 +96,11 @@ def _colours(bands: list[tuple[np.ndarray, float]]) -> np.ndarray:
     return np.stack(values, axis=2) @ (TINT * weights / weights.sum(axis=0))
 
 
-def _require_source(intensity: np.ndarray) -> None:
-    smoothed = cv2.GaussianBlur(intensity, (0, 0), max(len(intensity) / 100, 1))
-    faint_half = smoothed[smoothed <= 0]  # sources never reach it, however much of the cutout they fill
-    scatter = np.sqrt(np.mean(faint_half**2)) if len(faint_half) else 0
-    if central_share(smoothed, CORE).max() <= DETECTION * scatter:
-        raise Unusable("there is no source at the centre of the cutout")
+def patched(fluxes: np.ndarray) -> np.ndarray:
+    """Fill bad pixels from their neighbours, and wider gaps with 0, which is the sky."""
+    good = np.isfinite(fluxes)
+    if good.all():
+        return fluxes
+    known = np.where(good, fluxes, 0)
+    around = cv2.blur(known, (3, 3)) / np.maximum(cv2.blur(good.astype(np.float32), (3, 3)), 0.1)
+    return np.where(good, fluxes, around)

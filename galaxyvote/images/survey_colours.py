@@ -7,8 +7,9 @@ from astropy import units
 
 from galaxyvote.errors import Unreadable, Unusable
 from galaxyvote.images import filters
-from galaxyvote.images.fits import Plane, patched
+from galaxyvote.images.fits import Plane
 from galaxyvote.images.geometry import centre
+from galaxyvote.images.stretch import patched
 
 SOFTENING = 20  # Lupton's Q
 STRIP_ROWS = 256  # coloured at a time, so that a large picture needs little more memory than its file

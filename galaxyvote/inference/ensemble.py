@@ -14,8 +14,9 @@ import numpy as np
 
 from galaxyvote import checkpoint, filenames, files, parallel
 from galaxyvote.errors import GalaxyVoteError
+from galaxyvote.images.flags import Flag
 from galaxyvote.images.geometry import central_square
-from galaxyvote.images.preprocessing import Preprocessing, Stretch
+from galaxyvote.images.preprocessing import Preprocessing, Stretch, Wanted
 from galaxyvote.inference import views
 from galaxyvote.recipe.settings import Settings
 from galaxyvote.sources import Cutout
@@ -53,6 +54,8 @@ class Answers:
     problems: np.ndarray  # (n,) object: "" or the reason
     radii: np.ndarray  # (n,) the radius that framing used, in the cutout's pixels
     zooms: np.ndarray
+    flags: np.ndarray  # (n,) uint8 bits of `Flag`
+    positions: np.ndarray  # (n, 2) RA and Dec by each FITS file's WCS, if they were asked for
 
     @staticmethod
     def joined(parts: Sequence["Answers"]) -> "Answers":
@@ -63,6 +66,7 @@ class Ensemble:
     def __init__(self, paths: Sequence[Path], device: str = "auto") -> None:
         self.paths, self.device = paths, device
         self.cards = [checkpoint.read_card(path) for path in paths]
+        self.typicals = [checkpoint.read_typical(path) for path in paths]
         self.task = self.cards[0].task
         for path, card in zip(paths, self.cards, strict=True):
             if not self.task.answers_like(card.task):
@@ -98,10 +102,12 @@ class Ensemble:
         radii: np.ndarray | None = None,
         features: bool = False,
         watchers: Sequence[Watcher] = (),
+        located: bool = False,
     ) -> Generator[Answers, None, None]:
         """The cutouts' answers in order, a batch at a time. `radii` are known ones, in pixels."""
         predictors = self.predictors  # before any thread decodes: importing Keras changes the environment
         wanted = [options.preprocessing(card) for card in self.cards]
+        measures = Wanted(signatures=bool(watchers), flags=True, positions=located)
         pixels = sum(len(views.warps(card.recipe, options.views)) * card.recipe.size**2 for card in self.cards)
         size = min(*map(batch_size, wanted), max(RENDERED_PIXELS // pixels, 1))
         together = max(max(predictor.galaxies_at_once(options.views) for predictor in predictors) // size, 1)
@@ -110,7 +116,7 @@ class Ensemble:
             """For each member, a batch and its views."""
             rows = slice(start, start + size)
             known = None if radii is None else radii[rows]
-            decoded = {it: load_batch(cutouts[rows], it, known, signed=bool(watchers)) for it in set(wanted)}
+            decoded = {it: load_batch(cutouts[rows], it, measures, known) for it in set(wanted)}
             if options.save_inputs:
                 self._save_inputs(options.save_inputs, cutouts[rows], decoded[wanted[0]])
             shown = [decoded[preprocessing] for preprocessing in wanted]
@@ -129,22 +135,29 @@ class Ensemble:
 
     def _answers(self, batches: list[list[Batch]], rendered: list[list[np.ndarray]], features: bool) -> Answers:
         """Each list has an entry for each member: its consecutive batches, or their views."""
-        each = [
-            predictor.answer(np.concatenate(seen) if len(seen) > 1 else seen[0], features)
+        outputs = [
+            predictor.outputs(np.concatenate(seen) if len(seen) > 1 else seen[0])
             for predictor, seen in zip(self.predictors, rendered, strict=True)
         ]
-        values = np.hstack(each) if features else np.mean(list(map(self._ordered, each, self.cards)), axis=0)
+        answers, embedded = zip(*outputs, strict=True)
+        if features:
+            values = np.hstack([by_view.mean(axis=1) for by_view in embedded])
+        else:
+            values = np.mean(list(map(self.task.in_own_order, answers, (card.task for card in self.cards))), axis=0)
+        radii, zooms, flags, positions = (
+            np.concatenate([vars(batch)[name] for batch in batches[0]])
+            for name in ("radii", "zooms", "flags", "positions")
+        )
+        for typical, by_view in zip(self.typicals, embedded, strict=True):
+            if typical:
+                flags[typical.distances(by_view).mean(axis=1) > typical.limit] |= Flag.UNLIKE_TRAINING.value
         problems = np.full(len(values), "", object)
         for member in batches:
             for number, batch in enumerate(member):
                 for offset, problem in batch.problems.items():
                     row = number * len(member[0].pixels) + offset
-                    values[row], problems[row] = np.nan, str(problem)
-        radii = np.concatenate([batch.radii for batch in batches[0]])
-        return Answers(values, problems, radii, np.concatenate([batch.zooms for batch in batches[0]]))
-
-    def _ordered(self, values: np.ndarray, card: checkpoint.Card) -> np.ndarray:
-        return values[:, [card.task.columns.index(column) for column in self.task.columns]]
+                    values[row], problems[row], flags[row] = np.nan, str(problem), 0
+        return Answers(values, problems, radii, zooms, flags, positions)
 
     def _save_inputs(self, folder: Path, cutouts: Sequence[Cutout], batch: Batch) -> None:
         for row, cutout in enumerate(cutouts):

@@ -1,6 +1,8 @@
 """Scoring a model on the labelled galaxies that its weights never saw."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -10,7 +12,8 @@ from galaxyvote.errors import GalaxyVoteError
 from galaxyvote.inference.ensemble import Ensemble, PredictOptions
 from galaxyvote.inference.job import Job
 from galaxyvote.labels import Dataset
-from galaxyvote.sources import Source
+from galaxyvote.sources import Cutout, Source
+from galaxyvote.sources.batches import batches
 from galaxyvote.sources.source import known_columns
 from galaxyvote.tables import Table, cells
 from galaxyvote.tasks import Task, scores
@@ -62,6 +65,18 @@ def evaluate(ensemble: Ensemble, dataset: Dataset, options: PredictOptions, by: 
         groups = _by_group(task, values[scored].reset_index(drop=True).rename(by), targets, predictions)
         paragraphs.append(groups.to_string(index=False))
     return Evaluation(score, details, groups, int(seen.sum()), problems, "\n\n".join(filter(None, paragraphs)))
+
+
+def seen_by(models: Sequence[Path], cutouts: Sequence[Cutout], options: PredictOptions) -> np.ndarray:
+    """(n,) bool."""
+    seen = np.zeros(len(cutouts), bool)
+    for path in models:
+        recogniser = Recogniser(checkpoint.read_training_set(path))
+        preprocessing = replace(options, framing="none").preprocessing(checkpoint.read_card(path))
+        for batch in batches(cutouts, preprocessing, signed=True):
+            recogniser.show(batch)
+        seen |= recogniser.seen([cutout.id for cutout in cutouts])
+    return seen
 
 
 def seen_line(seen: np.ndarray, unseen: np.ndarray) -> str:

@@ -1,11 +1,12 @@
 """One network's answer for pixels, averaged over views of them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import closing
 from functools import cached_property
 
 import numpy as np
 
-from galaxyvote import backend, progress
+from galaxyvote import backend, parallel, progress
 from galaxyvote.backend import keras
 from galaxyvote.checkpoint import Card
 from galaxyvote.inference import views as viewing
@@ -20,16 +21,12 @@ class Predictor:
         self.stock, self.recipe, self.task = stock, card.recipe, card.task
         self.pixels_at_once = GPU_PIXELS if gpu else CPU_PIXELS
 
-    def _from_crop_to(self, output: keras.KerasTensor) -> Callable[[np.ndarray], np.ndarray]:
-        return backend.inference_function(keras.Model(self.stock.get_layer("crop").output, output))
-
     @cached_property
-    def _answers(self) -> Callable[[np.ndarray], np.ndarray]:
-        return self._from_crop_to(self.stock.outputs[0])
-
-    @cached_property
-    def _features(self) -> Callable[[np.ndarray], np.ndarray]:
-        return self._from_crop_to(self.stock.get_layer("features").output)
+    def _answers_and_features(self) -> Callable[[np.ndarray], np.ndarray]:
+        crop, features = (self.stock.get_layer(name).output for name in ("crop", "features"))
+        with backend.building():
+            both = keras.layers.Concatenate(name="answers_and_features")([self.stock.outputs[0], features])
+        return backend.inference_function(keras.Model(crop, both))
 
     def galaxies_at_once(self, views: int | None) -> int:
         return max(self.pixels_at_once // (len(viewing.warps(self.recipe, views)) * self.recipe.size**2), 1)
@@ -38,23 +35,38 @@ class Predictor:
         """(n, side, side, 3) uint8 to (n, views, size, size, 3) float32, on any thread."""
         return viewing.render(cutouts, viewing.warps(self.recipe, views), self.recipe.size)
 
-    def answer(self, rendered: np.ndarray, features: bool = False) -> np.ndarray:
-        """(n, answers) float32, or (n, features): the mean over each galaxy's views."""
-        function, step = self._features if features else self._answers, self.galaxies_at_once(rendered.shape[1])
-        results = []
+    def outputs(self, rendered: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """(n, answers) float32, the mean over each galaxy's views; and (n, views, features)."""
+        results, step = [], self.galaxies_at_once(rendered.shape[1])
         for start in range(0, len(rendered), step):
             seen = rendered[start : start + step]
             with backend.naming_memory_errors():
-                answers = function(seen.reshape(-1, *seen.shape[2:]))
-            results.append(answers.reshape(*seen.shape[:2], -1).mean(axis=1))
-        averaged = np.concatenate(results)
-        return averaged if features else averaged.clip(*self.task.limits)
+                both = self._answers_and_features(seen.reshape(-1, *seen.shape[2:]))
+            results.append(both.reshape(*seen.shape[:2], -1))
+        answers, features = np.split(np.concatenate(results), [len(self.task.columns)], axis=2)
+        return answers.mean(axis=1).clip(*self.task.limits), features
+
+    def answer(self, rendered: np.ndarray) -> np.ndarray:
+        return self.outputs(rendered)[0]
 
     def predict_rows(self, images: np.ndarray, rows: np.ndarray, views: int | None = None) -> np.ndarray:
         """(rows, answers) for some rows of an array of cutouts that may be larger than memory."""
-        results, step = [np.empty((0, len(self.task.columns)), np.float32)], self.galaxies_at_once(views)
-        with progress.bar("Scoring", len(rows)) as bar:
-            for start in range(0, len(rows), step):
-                results.append(self.answer(self.render(images[rows[start : start + step]], views)))
-                bar.update(len(results[-1]))
-        return np.concatenate(results)
+        none = np.empty((0, len(self.task.columns)), np.float32)
+        return np.concatenate([none, *(answers for answers, _ in self._of_rows(images, rows, views))])
+
+    def embed_rows(self, images: np.ndarray, rows: np.ndarray, views: int | None = None) -> np.ndarray:
+        """(rows, features), likewise."""
+        return np.concatenate([features.mean(axis=1) for _, features in self._of_rows(images, rows, views)])
+
+    def _of_rows(
+        self, images: np.ndarray, rows: np.ndarray, views: int | None
+    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        step = self.galaxies_at_once(views)
+        parts = (rows[start : start + step] for start in range(0, len(rows), step))
+        with (
+            progress.bar("Scoring", len(rows)) as bar,
+            closing(parallel.ahead(lambda part: self.render(images[part], views), parts)) as rendered,
+        ):
+            for seen in rendered:
+                yield self.outputs(seen)
+                bar.update(len(seen))

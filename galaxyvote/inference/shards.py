@@ -11,7 +11,8 @@ import numpy as np
 import pyarrow as pa
 
 from galaxyvote import files, progress, tables
-from galaxyvote.errors import GalaxyVoteError, Unreadable, abbreviate
+from galaxyvote.errors import GalaxyVoteError, Unreadable, Unusable, abbreviate
+from galaxyvote.images.preprocessing import Position
 from galaxyvote.inference import outputs
 from galaxyvote.inference.job import Job
 from galaxyvote.sources import Cutout
@@ -64,8 +65,10 @@ def record(table: Path, shard: Shard, job: Job, failed: int) -> None:
 def _content(cutout: Cutout) -> str | None:
     try:
         raw = cutout.store.read(cutout.key)
-    except Unreadable:
+    except (Unreadable, Unusable):
         return None
+    if isinstance(raw, Position):
+        return files.digest(*(plane.values.tobytes() for planes, _ in raw.cut(np.nan).values() for plane in planes))
     return files.digest(*raw.values() if isinstance(raw, dict) else [raw if isinstance(raw, bytes) else raw.tobytes()])
 
 

@@ -3,6 +3,7 @@
 import shutil
 import tempfile
 import zipfile
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,6 +13,7 @@ import numpy as np
 import pyarrow as pa
 
 from galaxyvote import files, locks, progress
+from galaxyvote.images import flags
 from galaxyvote.inference import outputs, shards
 from galaxyvote.inference.ensemble import Answers
 from galaxyvote.inference.job import Job
@@ -25,6 +27,7 @@ class Outcome:
     galaxies: int = 0
     failed: int = 0
     reframed: int = 0
+    flagged: Counter[str] = field(default_factory=Counter)
     examples: list[str] = field(default_factory=list)  # the first few failures
 
 
@@ -67,6 +70,7 @@ def _predict(job: Job, rows: range, folder: Path) -> tuple[Outcome, Iterator[pa.
             saved.append((part, path))
             failed = np.flatnonzero(answers.problems != "")
             outcome.failed += len(failed)
+            outcome.flagged += flags.counts(answers.flags)
             outcome.reframed += int((abs(answers.zooms - 1) > 0).sum())
             for row in failed[: 3 - len(outcome.examples)]:
                 outcome.examples.append(f"{job.cutouts[part[row]].origin}: {answers.problems[row]}")

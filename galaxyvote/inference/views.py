@@ -9,6 +9,7 @@ from galaxyvote.images import augmentation
 from galaxyvote.recipe import Recipe
 
 MAX_VIEWS = 64
+DEFAULT_VIEWS = {1: 8, 4: 4, 8: 1}  # by the network's orientations
 
 
 @cache
@@ -16,16 +17,17 @@ def warps(recipe: Recipe, count: int | None) -> np.ndarray:
     """(count, 2, 3): evenly spaced angles, each plain and mirrored. The first is the checkpoint's own crop.
 
     By default they cover the eight symmetries of the square. Quarter-turns add nothing to the equivariant
-    network, so its angles share one quarter, and its default adds the diagonal.
+    network, so its angles share one quarter, and its default adds the diagonal. If it ties mirrors too, they add
+    nothing either, and one view is enough.
     """
-    symmetric = recipe.network.symmetric
+    orientations = recipe.network.orientations
     if count is None:
-        count = 4 if symmetric else 8
+        count = DEFAULT_VIEWS[orientations]
     if not 1 <= count <= MAX_VIEWS:
         raise GalaxyVoteError(f"The number of views must be from 1 to {MAX_VIEWS}.")
-    angles = (count + 1) // 2
-    degrees_apart = 90 / angles if symmetric else min(90, 360 / angles)
-    turns, mirrored = np.divmod(np.arange(count), 2)
+    turns, mirrored = np.divmod(np.arange(count), 1 if orientations == 8 else 2)
+    angles = turns[-1] + 1
+    degrees_apart = 90 / angles if orientations > 1 else min(90, 360 / angles)
     return augmentation.matrices(recipe.side, recipe.size, turns * degrees_apart, mirrored == 1)
 
 

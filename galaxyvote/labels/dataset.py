@@ -26,6 +26,7 @@ class LabelOptions(Settings):
     tree: Path | None = None
     task: str | None = None  # the kind of labels, if the user says
     skip_missing: bool = False  # leave out the labels that have no picture
+    tiles: Any = None  # the FITS images from which a catalogue's positions are cut
 
 
 @dataclass(frozen=True)

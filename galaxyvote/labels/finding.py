@@ -46,7 +46,9 @@ def _is_absent(images: Images) -> bool:
 
 def source_of(images: Images, options: LabelOptions) -> Source:
     """Beside --labels, --id-column is of that table."""
-    return sources.find(images, options.id_column if options.labels is None else None, options.path_column)
+    return sources.find(
+        images, options.id_column if options.labels is None else None, options.path_column, options.tiles
+    )
 
 
 def label(source: Source, options: LabelOptions, kind: str | None = None, model_task: Task | None = None) -> Dataset:

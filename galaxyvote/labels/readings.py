@@ -15,13 +15,11 @@ from galaxyvote.sources import Cutout, Source
 from galaxyvote.sources.catalogues import Catalogue
 from galaxyvote.sources.source import TableFile
 from galaxyvote.sources.stacks import Stack
-from galaxyvote.tables import Table, cells
+from galaxyvote.tables import Table, cells, positions
 from galaxyvote.tables.writing import joined
 from galaxyvote.tasks import KINDS, LabelColumns, LabelRequest, Task
 from galaxyvote.tasks.classes import Classes
 from galaxyvote.tasks.task import Fit
-
-_POSITIONS = ("ra", "dec", "RAJ2000", "DEJ2000")
 
 
 @dataclass(frozen=True)
@@ -123,7 +121,7 @@ def _free_columns(table: Table, id_column: str | None, own: bool) -> list[str]:
     sample = table.head(100)
     paths = [it for it in table.headings if sample.text(it).str.contains(filenames.PICTURE_ENDING).any()]
     ids = [table.find(name) for name in (id_column or "", *cells.ID_HEADINGS)]
-    taken = {*ids, *paths, *map(table.find, _POSITIONS), *parts.split_columns(table)}
+    taken = {*ids, *paths, *positions.columns(table), *parts.split_columns(table)}
     if not own and not any(ids) and not paths:  # the ids have a name of the user's own
         taken.add(table.headings[0])
     return [heading for heading in table.headings if heading not in taken]

@@ -70,12 +70,25 @@ class BatchNorm(Exportable):
         return filled(stock, x, self.statistics())
 
 
+def _posed(square: np.ndarray, pose: int) -> np.ndarray:
+    """Poses 0 to 3 are quarter-turns, and 4 to 7 those of the mirror image."""
+    return np.rot90(square[:, ::-1] if pose >= 4 else square, pose % 4)
+
+
+def _orders(orientations: int) -> np.ndarray:
+    """At [p, q], the pose which, followed by pose p, gives pose q."""
+    posed = [_posed(np.arange(4).reshape(2, 2), pose) for pose in range(orientations)]
+    number = {square.tobytes(): pose for pose, square in enumerate(posed)}
+    return np.argsort([[number[_posed(square, pose).tobytes()] for square in posed] for pose in range(orientations)])
+
+
 class ConvBlock(Exportable):
     """Convolution, batch normalisation and activation. It exports as one Conv2D.
 
     With four `orientations` it is a group convolution (Cohen and Welling 2016): one learnt kernel is applied
     at each quarter-turn, and the channels are ordered (orientation, feature). Turning the input then turns
-    the output and rolls its orientations. `lifts` marks the first one, whose input has no orientations.
+    the output and rolls its orientations. With eight, the mirrored kernel is applied too. `lifts` marks the first
+    one, whose input has no orientations.
     """
 
     def __init__(
@@ -98,8 +111,13 @@ class ConvBlock(Exportable):
     def build(self, shape: tuple[int, ...]) -> None:
         channels = shape[-1]
         taps = np.arange(self.size**2 * channels, dtype=np.int32).reshape(self.size, self.size, channels)
-        roll = 0 if self.lifts else channels // self.orientations
-        turned = [np.roll(np.rot90(taps, turns), turns * roll, axis=2) for turns in range(self.orientations)]
+        turned = [_posed(taps, pose) for pose in range(self.orientations)]
+        if not self.lifts:
+            by_orientation = (self.size, self.size, self.orientations, -1)
+            turned = [
+                kernel.reshape(by_orientation)[:, :, order].reshape(taps.shape)
+                for kernel, order in zip(turned, _orders(self.orientations), strict=True)
+            ]
         self.taps = np.stack(turned, axis=-1)  # for each weight of the whole kernel, its row in the matrix
         self.matrix = self.add_weight((taps.size, self.filters // self.orientations), "he_normal", name="matrix")
         self.norm.build((*shape[:-1], self.filters))

@@ -42,9 +42,11 @@ class Augmentation(Settings):
     zoom: float = 0.0  # the largest change of log(size)
     colour: float = 0.0  # the spread of log(brightness); each band also varies by a third of it
     other_surveys: float = 0.0  # the share of pictures given another survey's scale, seeing and depth
+    other_stretches: float = 0.0  # the share shown in grey, at another exposure, or as a FITS file would be
 
     def rules(self) -> Rules:
         return [
             (min(self.shift, self.zoom, self.colour) >= 0, "The shift, zoom and colour must be at least 0."),
             (0 <= self.other_surveys <= 1, "other_surveys must be from 0 to 1."),
+            (0 <= self.other_stretches <= 1, "other_stretches must be from 0 to 1."),
         ]

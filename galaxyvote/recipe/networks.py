@@ -11,9 +11,13 @@ from galaxyvote.recipe.settings import Rules, Settings
 @dataclass(frozen=True)
 class Network(Settings):
     name: ClassVar[str]
-    symmetric: ClassVar[bool] = False  # whether a quarter-turn of the picture leaves its answer unchanged
     size_step: ClassVar[int] = 1  # the picture's side must be a multiple of this
     optimizers: ClassVar[tuple[str, ...]] = ("adam", "muon")
+
+    @property
+    def orientations(self) -> int:
+        """How many poses of a picture get the same answer: 1, the 4 quarter-turns, or 8 with their mirrors."""
+        return 1
 
     def features(self, x: Any) -> Any:
         """Add the layers that take scaled (size, size, 3) pixels to (features,)."""
@@ -80,18 +84,25 @@ class Galaxy10Net(Network):
 @dataclass(frozen=True)
 class Equivariant(Network):
     name = "equivariant"
-    symmetric = True
     size_step = 16
 
     width: int = 24  # filters in the first convolution
     depth: int = 1  # residual blocks in each stage
     activation: Literal["relu", "silu"] = "silu"
     dropout: float = 0.0
+    mirrors: bool = False  # tie each kernel over mirrors too, so that one view is enough. It needs more galaxies
+
+    @property
+    def orientations(self) -> int:
+        return 8 if self.mirrors else 4
 
     def rules(self) -> Rules:
         return [
             *_width_and_dropout(self.width, self.dropout),
-            (self.width % 4 == 0, "The width must be a multiple of 4, the orientations."),
+            (
+                self.width % self.orientations == 0,
+                f"The width must be a multiple of {self.orientations}, the orientations.",
+            ),
             (self.depth >= 0, "The depth must be at least 0."),
         ]
 

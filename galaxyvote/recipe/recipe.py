@@ -28,6 +28,7 @@ class Changes(TypedDict, total=False):
     dropout_at: str
     batch_norm: bool
     activation: str
+    mirrors: bool
     l2: float
     size: int
     crop: float

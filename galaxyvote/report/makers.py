@@ -11,10 +11,8 @@ from galaxyvote import checkpoint, files
 from galaxyvote.errors import GalaxyVoteError
 from galaxyvote.inference.ensemble import Answers, Ensemble, PredictOptions
 from galaxyvote.sources import Cutout
-from galaxyvote.sources.batches import batches
 from galaxyvote.tables import Table
 from galaxyvote.tasks import Task
-from galaxyvote.training_set import Recogniser
 
 REPEATED = 8  # galaxies that a candidate answers again
 MOST_TRIED = 10  # candidates, the newest first
@@ -33,10 +31,9 @@ def find(
             return [by_checksum[member] for member in members]
     for path in candidates[:MOST_TRIED]:
         ensemble = Ensemble([path])
-        order = [ensemble.task.columns.index(column) for column in task.columns]
         for views in (None, 1):
             answers = Answers.joined(list(ensemble.answer(cutouts[:REPEATED], replace(options, views=views))))
-            if np.allclose(answers.values[:, order], predictions[:REPEATED], atol=TOLERANCE):
+            if np.allclose(task.in_own_order(answers.values, ensemble.task), predictions[:REPEATED], atol=TOLERANCE):
                 return [path]
     return []
 
@@ -47,15 +44,3 @@ def _candidates(task: Task, beside: Path) -> Iterator[Path]:
         with suppress(GalaxyVoteError):
             if task.answers_like(checkpoint.read_card(path).task):
                 yield path
-
-
-def seen_by(models: Sequence[Path], cutouts: Sequence[Cutout], options: PredictOptions) -> np.ndarray:
-    """(n,) bool."""
-    seen = np.zeros(len(cutouts), bool)
-    for path in models:
-        recogniser = Recogniser(checkpoint.read_training_set(path))
-        preprocessing = replace(options, framing="none").preprocessing(checkpoint.read_card(path))
-        for batch in batches(cutouts, preprocessing, signed=True):
-            recogniser.show(batch)
-        seen |= recogniser.seen([cutout.id for cutout in cutouts])
-    return seen

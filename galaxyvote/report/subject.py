@@ -11,7 +11,7 @@ from galaxyvote.errors import GalaxyVoteError
 from galaxyvote.images.geometry import central_square
 from galaxyvote.images.preprocessing import Preprocessing, Stretch
 from galaxyvote.inference.ensemble import PredictOptions
-from galaxyvote.inference.evaluation import seen_line
+from galaxyvote.inference.evaluation import seen_by, seen_line
 from galaxyvote.labels import Dataset, LabelOptions
 from galaxyvote.labels.finding import source_of
 from galaxyvote.report import makers
@@ -89,7 +89,9 @@ def _of_run(run: Run, source: Source | None, predicting: PredictOptions) -> Subj
         return Subject(run.name, "", history, None)
     card, stored = checkpoint.read_card(run.checkpoint), run.stored()
     try:
-        source = source or sources.require(stored["source"] or [], stored.get("id_column"), stored.get("path_column"))
+        source = source or sources.require(
+            stored["source"] or [], *map(stored.get, ("id_column", "path_column", "tiles"))
+        )
     except GalaxyVoteError:
         progress.note(f"The pictures of {run.name} are gone, so it has no galleries. Give them with --images.")
     cutouts = {cutout.id: cutout for cutout in source.cutouts} if source else {}
@@ -144,7 +146,7 @@ def _scored(
         remark = f"There is no score: the model behind {subject.name} may have trained on these. Name it with --model."
         progress.note(remark)
         return replace(subject, remark=remark)
-    seen = makers.seen_by(models, cutouts, options.predicting)
+    seen = seen_by(models, cutouts, options.predicting)
     if remark := seen_line(seen, ~seen):
         progress.note(remark)
     if too_few(seen.sum(), (~seen).sum()):

@@ -11,27 +11,32 @@ from galaxyvote import filenames
 from galaxyvote.errors import GalaxyVoteError, Unreadable, abbreviate
 from galaxyvote.sources.folders import Folder
 from galaxyvote.sources.stores import Store
-from galaxyvote.tables import Table, cells
+from galaxyvote.tables import Table, cells, positions
 
 SAMPLE = 200  # rows, spread over the table, that show which column names the files
 
 
 class Catalogue(Store):
-    """Keys are positions in the table. Its paths start from `folder`, or else from the current one."""
+    """A table with a row for each galaxy. Keys are positions in it."""
 
     table: Table
 
-    def __init__(self, table: Table, folder: Path, id_column: str | None, path_column: str | None) -> None:
-        self.table = table = _with_header(table)
-        self.path_column, folder = _find_paths(table, folder, path_column)
-        self.files = Folder(folder)
-        paths = table.text(self.path_column).str.replace("\\", "/")
-        self.paths: list[str] = paths.to_numpy().tolist()
+    def __init__(self, table: Table, id_column: str | None) -> None:
+        self.table = table
         self.id_column = table.require(id_column)[0] if id_column else table.find(*cells.ID_HEADINGS)
-        if (ra := table.find("ra", "RAJ2000", "ra_deg")) and (shared := paths.duplicated() & (paths != "")).any():
-            elsewhere = shared & (table.text(ra) != table.text(ra).groupby(paths).transform("first"))
-            cause = "which an earlier row gives for another position; cut each galaxy out of the tile first"
-            table.reject(elsewhere, [self.path_column], cause)
+
+    def ids(self) -> list[str]:
+        raise NotImplementedError
+
+
+class Paths(Catalogue):
+    """Its paths start from `folder`, or else from the current one."""
+
+    def __init__(self, table: Table, folder: Path, id_column: str | None, path_column: str | None) -> None:
+        super().__init__(_with_header(table), id_column)
+        self.path_column, folder = _find_paths(self.table, folder, path_column)
+        self.files = Folder(folder)
+        self.paths: list[str] = self.table.text(self.path_column).str.replace("\\", "/").to_numpy().tolist()
 
     def ids(self) -> list[str]:
         return self.table.ids(self.id_column or self.path_column)
@@ -80,7 +85,10 @@ def _find_paths(table: Table, folder: Path, chosen: str | None) -> tuple[str, Pa
                     found[column] = (base, existing)
                     break
     if not named:
-        raise GalaxyVoteError(f"{table.origin} has no column of paths to pictures. Name one with --path-column.")
+        remedy = (
+            "Give the --tiles to cut its positions from" if positions.find(table) else "Name one with --path-column"
+        )
+        raise GalaxyVoteError(f"{table.origin} has no column of paths to pictures. {remedy}.")
     if not found and len(named) > 1:
         raise GalaxyVoteError(f"None of the files in {abbreviate(named)} of {table.origin} exists, from its folder.")
     if not found:

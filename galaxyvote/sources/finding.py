@@ -17,23 +17,29 @@ from galaxyvote.errors import GalaxyVoteError, Unreadable, abbreviate
 from galaxyvote.images import arrays
 from galaxyvote.sources import listing, stacks
 from galaxyvote.sources.bands import join_bands
-from galaxyvote.sources.catalogues import Catalogue
+from galaxyvote.sources.catalogues import Catalogue, Paths
 from galaxyvote.sources.folders import Files, Folder
+from galaxyvote.sources.positions import Positions, names_tiles
 from galaxyvote.sources.source import Cutout, Source, TableFile
 from galaxyvote.sources.stores import InMemory
 
 # A path, a picture, a catalogue in a table of pandas or astropy, or several paths or pictures.
 Images: TypeAlias = str | os.PathLike[str] | ArrayLike | Image | pd.DataFrame | Iterable[Any]
 
+Tiles: TypeAlias = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 _ANYWHERE = Folder(Path())
 _FITS_HEADERS = 20 * 2880  # bytes in which an image nearly always shows itself
 
 
-def find(images: Images, id_column: str | None = None, path_column: str | None = None) -> Source:
+def find(
+    images: Images, id_column: str | None = None, path_column: str | None = None, tiles: Tiles | None = None
+) -> Source:
     """Every cutout in `images`, in a fixed order and with ids that differ."""
+    if tiles is not None:
+        return _on_tiles(images, id_column, path_column, tiles)
     if tables.is_in_memory(images):
         source = Source("the table")
-        _add_catalogue(source, Catalogue(tables.from_memory(images), Path(), id_column, path_column))
+        _add_catalogue(source, Paths(tables.from_memory(images), Path(), id_column, path_column))
         return source
     items = _items(images)
     if not all(isinstance(item, str | os.PathLike) for item in items):
@@ -55,13 +61,48 @@ def find(images: Images, id_column: str | None = None, path_column: str | None =
     return source
 
 
-def require(images: Images, id_column: str | None = None, path_column: str | None = None) -> Source:
+def require(
+    images: Images, id_column: str | None = None, path_column: str | None = None, tiles: Tiles | None = None
+) -> Source:
     """As `find`, but there must be a cutout."""
-    source = find(images, id_column, path_column)
+    source = find(images, id_column, path_column, tiles)
     if not source.cutouts:
         others = f" Its other files are {abbreviate(source.passed_over)}." if source.passed_over else ""
         raise GalaxyVoteError(f"No pictures, such as JPEG, PNG, TIFF or FITS, in {source.name}.{others}")
     return source
+
+
+def _on_tiles(images: Any, id_column: str | None, path_column: str | None, tiles: Tiles) -> Source:
+    if path_column:
+        raise GalaxyVoteError("--tiles cuts each row by its position, so --path-column has no use. Give one of them.")
+    if not is_table(images):
+        raise GalaxyVoteError("With --tiles, the galaxies must be one table that exists, with columns of RA and Dec.")
+    if tables.is_in_memory(images):
+        source, table = Source("the table"), tables.from_memory(images)
+    else:
+        [path] = paths_in(images)
+        source, table = Source(str(path), [path]), tables.read(path)
+    found = find(tiles)
+    images = [cutout for cutout in found.cutouts if cutout.store.is_fits(cutout.key)]
+    if not images:
+        raise GalaxyVoteError(f"No FITS images in {found.name} to take for tiles.")
+    source.paths += found.paths
+    source.passed_over = found.passed_over + Counter({"not FITS": len(found.cutouts) - len(images)})
+    _add_catalogue(source, Positions(table, id_column, images))
+    return source
+
+
+def is_table(images: Images) -> bool:
+    """Whether it is one table, in memory or in a file."""
+    if tables.is_in_memory(images):
+        return True
+    items = _items(images)
+    is_file = len(items) == 1 and isinstance(items[0], str | os.PathLike) and Path(items[0]).is_file()
+    return is_file and _is_table(_ANYWHERE, str(items[0]))
+
+
+def paths_in(given: Tiles) -> list[Path]:
+    return list(map(Path, _items(given)))
 
 
 def _items(images: Any) -> Any:
@@ -88,7 +129,7 @@ def _add_path(source: Source, path: Path, id_column: str | None, path_column: st
     elif name.endswith(filenames.STACKS) and (stack := stacks.opened(Folder(path.parent), path.name)):
         _add_stack(source, stack, id_column)
     elif _is_table(_ANYWHERE, key):
-        _add_catalogue(source, Catalogue(tables.read(path), path.parent, id_column, path_column))
+        _add_catalogue(source, Paths(tables.read(path), path.parent, id_column, path_column))
     elif name.endswith(filenames.STACKS) and not name.endswith(".npy"):
         raise GalaxyVoteError(f"{path} has no dataset of images. A checkpoint goes after --model.")
     else:
@@ -124,6 +165,8 @@ def _add_stack(source: Source, stack: stacks.Stack, id_column: str | None) -> No
 
 
 def _add_catalogue(source: Source, catalogue: Catalogue) -> None:
+    if isinstance(catalogue, Paths) and names_tiles(catalogue):
+        catalogue = Positions.named_by(catalogue)
     source.listings.append(catalogue)
     source.cutouts += [Cutout(name, catalogue, row) for row, name in enumerate(catalogue.ids())]
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from galaxyvote import filenames, progress, tables
+from galaxyvote import progress, tables
 from galaxyvote.errors import GalaxyVoteError, abbreviate, counted
 from galaxyvote.sources.folders import Files
 from galaxyvote.sources.stores import Store
@@ -69,6 +69,7 @@ class Source:
         line = f"Source: {counted(len(self.cutouts), 'galaxy', 'galaxies')} in {self.name}"
         if columns := dict.fromkeys(store.id_column for store in self.listings if store.id_column):
             line += f", with ids from the column {abbreviate(columns)}"
+        line += "".join(f", {described}" for store in self.listings if (described := store.describe()))
         others = self.passed_over + Counter({"tables": len(self.table_files)})
         if others:
             reasons = (f"{reason} {count:,}" for reason, count in others.most_common())
@@ -77,7 +78,7 @@ class Source:
 
 
 def note_unused_fits_options(cutouts: Sequence[Cutout], bands: str | None, stretch: str | None) -> None:
-    if (bands or stretch) and not any(cutout.origin.lower().endswith(filenames.FITS) for cutout in cutouts):
+    if (bands or stretch) and not any(cutout.store.is_fits(cutout.key) for cutout in cutouts):
         progress.note("--bands and --stretch are for FITS files, and none of these galaxies is one.")
 
 

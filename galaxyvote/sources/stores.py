@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+from galaxyvote import filenames
 from galaxyvote.images.decoding import from_pillow
 from galaxyvote.images.preprocessing import Raw
 from galaxyvote.tables import Table
@@ -31,6 +32,18 @@ class Store:
     def folders(self, key: Any) -> list[str]:
         """The folders between what the user named and the picture, which may say its class or its split."""
         return []
+
+    def is_fits(self, key: Any) -> bool:
+        """As far as its name tells."""
+        return self.origin(key).lower().endswith(filenames.FITS)
+
+    def pixel_scale(self, key: Any) -> float:
+        """Arcseconds a pixel, if that is known without reading it."""
+        return np.nan
+
+    def describe(self) -> str:
+        """How its table is read."""
+        return ""
 
 
 def file_stamp(path: str | os.PathLike[str]) -> str:

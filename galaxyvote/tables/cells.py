@@ -8,7 +8,8 @@ import pandas as pd
 import pyarrow as pa
 
 ID_HEADINGS = ("GalaxyID", "dr7objid", "id", "id_str", "objid", "object_id", "iauname", "asset_id", "name")
-OUR_HEADINGS = ("galaxyid", "class", "radius_px", "zoom", "model_sha256", "settings", "problem")  # in lower case
+# In lower case.
+OUR_HEADINGS = ("galaxyid", "class", "flags", "radius_px", "zoom", "model_sha256", "settings", "problem")
 EMPTY = ("", "nan", "na", "n/a", "#n/a", "<na>", "null", "?", "-", "--", "---", "...")  # in lower case
 
 GUARD = r"^'([-+=@])"  # the apostrophe that keeps a spreadsheet from running text
@@ -37,10 +38,6 @@ def as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
 
 def _json(cell: Any) -> str:
     return cell.hex() if isinstance(cell, bytes) else json.dumps(cell, default=str, ensure_ascii=False)
-
-
-def is_text(kind: pa.DataType) -> bool:
-    return pa.types.is_string(kind) or pa.types.is_large_string(kind) or pa.types.is_string_view(kind)
 
 
 def to_pandas(table: pa.Table) -> pd.DataFrame:

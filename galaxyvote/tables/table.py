@@ -95,7 +95,7 @@ class Table:
             try:
                 numbers = self.data[column].cast(pa.float64(), safe=False)
             except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
-                text = self._number_text(column).str.removeprefix("+")
+                text = self.number_text(column).str.removeprefix("+")
                 self.reject(text.str.endswith("%", na=False), [column], "a percentage; save it as a fraction, 0 to 1")
                 self.reject(
                     pd.to_numeric(text, errors="coerce").isna() & text.notna(), [column], "which is not a number"
@@ -104,7 +104,11 @@ class Table:
             values[:, index] = numbers.to_numpy(zero_copy_only=False)
         return values
 
-    def _number_text(self, column: str) -> pd.Series:
+    def unit(self, column: str) -> str:
+        return (self.data.schema.field(column).metadata or {}).get(b"unit", b"").decode()
+
+    def number_text(self, column: str) -> pd.Series:
+        """A column as text with plain signs and decimal points; missing where it is empty."""
         text = pd.Series(cells.as_text(self.data[column]), dtype="str").str.strip()
         if not text.str.isascii().all():
             text = text.str.normalize("NFKC").str.replace("\N{MINUS SIGN}", "-")
@@ -120,7 +124,7 @@ class Table:
         return data
 
     def _as_numbers(self, column: str) -> pa.Array | None:
-        text = self._number_text(column).str.removeprefix("+")
+        text = self.number_text(column).str.removeprefix("+")
         if text.isna().all() or text.str.contains(r"^-?0\d|^\d+[eE]\d+$").any():  # such as the names 007 and 12E3
             return None
         whole = text.dropna().str.fullmatch(r"-?\d+").all()

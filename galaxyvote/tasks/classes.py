@@ -71,7 +71,9 @@ class Classes(Task):
         return None
 
     def describe_labels(self, targets: np.ndarray) -> str:
-        counts = (f"{name} ({count:,.0f})" for name, count in zip(self.columns, targets.sum(axis=0), strict=True))
+        counts = (
+            f"{name} ({count:,.0f})" for name, count in zip(self.columns, np.nansum(targets, axis=0), strict=True)
+        )
         return f"Classes: {abbreviate(counts, 30)}."
 
     def strata(self, targets: np.ndarray) -> np.ndarray:

@@ -108,6 +108,10 @@ class Task(ABC):
         """Whether the two give the same answers, in any order."""
         return self == other
 
+    def in_own_order(self, values: np.ndarray, other: "Task") -> np.ndarray:
+        """The (n, answers) of a task that answers like this one."""
+        return values[:, [other.columns.index(column) for column in self.columns]]
+
     # Labels
 
     @classmethod

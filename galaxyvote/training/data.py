@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 
@@ -21,6 +22,7 @@ from galaxyvote.training import image_array, splits, weights
 from galaxyvote.training.examples import Examples
 from galaxyvote.training.image_array import ImageArray
 from galaxyvote.training.options import TrainOptions
+from galaxyvote.training.teaching import NO_TEACHING, Teaching, with_unlabelled
 from galaxyvote.training_set import TrainingSet
 
 SAMPLE = 1000  # galaxies from which the colours and sizes of the training set are measured
@@ -37,6 +39,16 @@ class TrainingData:
     split: splits.Split
     folds: list[np.ndarray]  # of the training rows, if they are cross-validated
     weights: np.ndarray  # (n,) float32: how much each galaxy counts in the loss
+    teaching: Teaching
+
+    @property
+    def unlabelled(self) -> np.ndarray:
+        """The training rows that have no label."""
+        return self.split.train[self.dataset.parts[self.split.train] == "unlabelled"]
+
+    def labelled_alone(self) -> Self:
+        split = replace(self.split, train=np.setdiff1d(self.split.train, self.unlabelled))
+        return replace(self, split=split, teaching=NO_TEACHING)
 
     def examples(self, rows: np.ndarray) -> Examples:
         return Examples(self.array.images, self.dataset.targets, self.weights, rows)
@@ -56,7 +68,8 @@ class TrainingData:
         return Card(task, recipe, preprocessing, image_array.measure_channels(images, sample, recipe.size))
 
     def training_set(self) -> TrainingSet:
-        return TrainingSet.of(self.ids(self.split.train), self.array.signatures[self.split.train])
+        own = TrainingSet.of(self.ids(self.split.train), self.array.signatures[self.split.train])
+        return own + self.teaching.training_set() if self.teaching.teachers else own
 
     def digests(self) -> dict[str, str]:
         """Short names for the content, wherever it is stored."""
@@ -68,6 +81,7 @@ class TrainingData:
             "labels": files.digest(repr(self.dataset.task), self.dataset.targets.tobytes()),
             "split": files.digest(*sides),
             "weights": files.digest(self.weights.round(2).tobytes()),
+            **({"teachers": self.teaching.digest()} if self.teaching.teachers else {}),
         }
 
     def describe(self) -> list[str]:
@@ -78,21 +92,28 @@ class TrainingData:
             if self.folds
             else f"{len(split.validation):,} to validate"
         )
-        lines.append(f"Split: {len(split.train):,} to train, {validating}, {len(split.test):,} to test.")
+        training = len(split.train) - len(self.unlabelled)
+        lines.append(f"Split: {training:,} to train, {validating}, {len(split.test):,} to test.")
+        if given := len(self.teaching.unlabelled):
+            used = len(self.unlabelled)
+            rest = f" The other {given - used:,} are among the labelled galaxies, or unusable." if used < given else ""
+            lines.append(f"Unlabelled: {used:,} more to train.{rest}")
         if unusable := self.array.unusable:
             lines.append(f"Left out: {counted(len(unusable), 'unusable picture')} ({abbreviate(unusable.values())}).")
-        if copies := standing.usable.sum() - len(np.unique(standing.copies[standing.usable])):
+        labelled = standing.usable & (self.dataset.parts != "unlabelled")
+        if copies := labelled.sum() - len(np.unique(standing.copies[labelled])):
             lines.append(
                 f"Copies: {counted(copies, 'picture')} repeating another, in some pose. No two sides share one."
             )
-        if seen := (standing.seen & standing.usable).sum():
-            lines.append(f"Seen: the starting model was trained on {seen:,} of them, which may train but never score.")
+        if seen := (standing.seen & labelled).sum():
+            model = "a teacher or the starting model" if self.teaching.teachers else "the starting model"
+            lines.append(f"Seen: {model} was trained on {seen:,} of them, which may train but never score.")
         return lines
 
 
-def spread_sample(rows: np.ndarray) -> np.ndarray:
-    """At most SAMPLE of them, evenly spaced."""
-    return rows[:: int(np.ceil(len(rows) / SAMPLE))]
+def spread_sample(rows: np.ndarray, most: int = SAMPLE) -> np.ndarray:
+    """Some of them, evenly spaced."""
+    return rows[:: int(np.ceil(len(rows) / most))]
 
 
 def find(recipe: Recipe, changes: Changes, options: TrainOptions) -> Dataset:
@@ -122,37 +143,57 @@ def gather(
     seen_before: TrainingSet | None = None,
     folds: int = 0,
     load: Loader = image_array.load,
+    teaching: Teaching = NO_TEACHING,
 ) -> TrainingData:
     """Decode the pictures and divide them. Starting weights bring their `preprocessing`, and what they have seen."""
     for folder in (options.out / "checkpoints", options.out / "logs", options.cache_dir):
         if folder:
             files.require_writable(folder)
     held = tables.read_ids(options.validation_ids, dataset.id_column) if options.validation_ids else set()
+    set_aside = [cutout.id for cutout, part in zip(dataset.cutouts, dataset.parts, strict=True) if part != "train"]
     if options.limit is not None:
         dataset = splits.limited(dataset, options.limit, recipe.seed, keep=held)
-    fair = _fair(dataset, options)
+    labelled, fair = dataset, _fair(dataset, options)
+    dataset = with_unlabelled(labelled, teaching.unlabelled)
     preprocessing = replace(preprocessing or Preprocessing(recipe.side), side=recipe.side, framing=None)
     preprocessing = preprocessing.overruled(options.bands, options.stretch)
     note_unused_fits_options(dataset.cutouts, options.bands, options.stretch)
     array = load(dataset.cutouts, preprocessing, options.cache_dir)
 
-    seen = np.zeros(len(fair), bool)
-    if seen_before:
-        seen = seen_before.has(dataset.ids, array.signatures) | seen_before.has_exactly(array.images)
-    standing = splits.Standing(array.usable, fair, seen, signatures.groups(array.signatures))
+    rows = slice(len(fair))  # the labelled ones
+    seen = teaching.seen_exactly(labelled.cutouts, options)
+    for known in filter(None, [seen_before, teaching.training_set() if teaching.teachers else None]):
+        seen |= known.has(labelled.ids, array.signatures[rows]) | known.has_exactly(array.images[rows])
+    copies = signatures.groups(array.signatures)
+    standing = splits.Standing(array.usable[rows], fair, seen, copies[rows])
     standing = replace(standing, seen=standing.with_copies(seen))
-    split = splits.split(dataset, standing, 0 if folds else recipe.validation_split, recipe.seed, held)
-    dealt = splits.folds(dataset, standing, split.train, folds, recipe.seed) if folds else []
 
-    weight = np.ones(len(fair), np.float32)
+    split = splits.split(labelled, standing, 0 if folds else recipe.validation_split, recipe.seed, held)
+    dealt = splits.folds(labelled, standing, split.train, folds, recipe.seed) if folds else []
+    weight = np.ones(len(dataset.cutouts), np.float32)
     if recipe.balance and "balance" not in dataset.task.unused_settings(recipe):
-        for rows in (split.train, split.validation):
-            weight[rows] = weights.balancing(dataset.task.strata(dataset.targets[rows]))
+        for side in (split.train, split.validation):
+            weight[side] = weights.balancing(dataset.task.strata(dataset.targets[side]))
     else:
         weight[split.train] = weights.unbiasing(dataset.targets[split.train], fair[split.train])
-    data = TrainingData(dataset, preprocessing, array, standing, split, dealt, weight)
+    if teaching.unlabelled:
+        more = (0, len(teaching.unlabelled))
+        standing = splits.Standing(array.usable, np.pad(fair, more), np.pad(standing.seen, more), copies)
+        split = replace(split, train=np.append(split.train, _new_rows(dataset, standing, set_aside)))
+    data = TrainingData(dataset, preprocessing, array, standing, split, dealt, weight, teaching)
     progress.note("\n".join(data.describe()))
     return data
+
+
+def _new_rows(dataset: Dataset, standing: splits.Standing, set_aside: list[str]) -> np.ndarray:
+    """The unlabelled rows that are no labelled galaxy, by their picture in any pose or by their catalogue id."""
+    labelled = dataset.parts != "unlabelled"
+    ids = [*set_aside, *(name for name, is_labelled in zip(dataset.ids, labelled, strict=True) if is_labelled)]
+    named = TrainingSet.of(ids).has_id(dataset.ids)
+    rows = np.flatnonzero(standing.usable & ~standing.with_copies(labelled | named))
+    if not len(rows):
+        raise GalaxyVoteError("Every usable --unlabelled picture is among the labelled galaxies. Give others, or none.")
+    return rows
 
 
 def _fair(dataset: Dataset, options: TrainOptions) -> np.ndarray:

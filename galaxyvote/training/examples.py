@@ -71,6 +71,8 @@ def augmented(
                 augmentation.recolour(batch, changes.colour, rng)
             for index in np.flatnonzero(marked):
                 augmentation.restyle(batch[index], rng)
+            for index in np.flatnonzero(rng.random(len(batch)) < changes.other_stretches):
+                augmentation.restretch(batch[index], rng)
         rows = rows.reshape(restyled.shape)
         scale = padded_size(batch_size, replicas) / batch_size
         return _padded((pixels, examples.targets[rows], scale * examples.weights[rows]), replicas, axis=1)

@@ -13,7 +13,8 @@ from galaxyvote.recipe import Changes, OwnNetwork, Recipe
 from galaxyvote.training.data import find, gather
 from galaxyvote.training.options import TrainOptions
 from galaxyvote.training.run import Result
-from galaxyvote.training.train import Start, require_validation, train
+from galaxyvote.training.teaching import Teaching
+from galaxyvote.training.train import Start, require_validation, scaled, train
 
 SMALL = 1000  # a set this small is cross-validated: a tenth of it says little, and is missed in training
 TINY = 500  # up to here it gets five folds; above, three, which keeps fine-tuning to a few minutes
@@ -47,15 +48,17 @@ def finetune(base: Path, changes: Changes, options: TrainOptions, head_only: boo
     _require_same_shape(preset, preset.changed(**changes))
     dataset = find(preset.changed(**changes), changes, options)
     count = options.count(int((dataset.parts == "train").sum()))
-    recipe = preset.scaled_to(count).changed(**changes)
+    recipe, teaching = scaled(preset, changes, count, Teaching.find(dataset, options))
 
     held_out = "validation_split" in changes or options.validation_ids or "validation" in dataset.parts
     if folds is None:
-        folds = 0 if held_out or count > SMALL else 3 if count > TINY else 5
+        folds = 0 if held_out or teaching.own_teacher or count > SMALL else 3 if count > TINY else 5
     if folds and (folds < 2 or held_out):
         raise GalaxyVoteError("Cross-validation takes two folds or more, and no validation set beside them.")
+    if folds and teaching.own_teacher:
+        raise GalaxyVoteError("The teacher of --unlabelled sees every fold. Leave out --folds, or give a --teacher.")
     training_set = checkpoint.read_training_set(base)
-    data = gather(dataset, recipe, options, base_card.preprocessing, training_set, folds)
+    data = gather(dataset, recipe, options, base_card.preprocessing, training_set, folds, teaching=teaching)
     require_validation(changes, data)
 
     recipe, weights = _starting_point(base, base_card, recipe, changes, options.device)

@@ -13,11 +13,11 @@ from galaxyvote import files, parallel, progress
 from galaxyvote.errors import GalaxyVoteError, Unusable, abbreviate
 from galaxyvote.images import signatures
 from galaxyvote.images.geometry import central_square
-from galaxyvote.images.preprocessing import Preprocessing
+from galaxyvote.images.preprocessing import Preprocessing, Wanted
 from galaxyvote.sources import Cutout
 from galaxyvote.sources.batches import Batch, batch_size, load_batch
 
-DECODER_VERSION = "2"  # raise it when the same file and settings would give other pixels
+DECODER_VERSION = "3"  # raise it when the same file and settings would give other pixels
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ def _decode(
 
     def decode(start: int) -> tuple[slice, Batch]:
         rows = slice(start, start + size)
-        batch = load_batch(cutouts[rows], preprocessing, signed=True)
+        batch = load_batch(cutouts[rows], preprocessing, Wanted(signatures=True))
         found.fingerprints[rows] = np.array(list(map(signatures.fingerprint, batch.pixels)), np.uint64)
         found.signatures[rows] = batch.signatures
         return rows, batch

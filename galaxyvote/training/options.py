@@ -18,6 +18,8 @@ class TrainOptions(LabelOptions):
     limit: int | None = None
     validation_ids: Path | None = None
     fair_ids: Path | None = None  # the galaxies that are a fair draw, if the others were selected
+    unlabelled: Any = None  # a source
+    teacher: Path | list[Path] | None = None
     name: str | None = None
     out: Path = Path()
     cache_dir: Path | None = None
@@ -32,6 +34,10 @@ class TrainOptions(LabelOptions):
                 f"The name {name!r} is not a plain file name. For a folder, use --out.",
             ),
         ]
+
+    @property
+    def teachers(self) -> list[Path]:
+        return [self.teacher] if isinstance(self.teacher, Path) else self.teacher or []
 
     def count(self, galaxies: int) -> int:
         """How many of `galaxies` the limit leaves."""

@@ -47,7 +47,7 @@ class RunSettings:
         before, after = self._flat(), now._flat()
         changed = [name for name in before | after if before.get(name) != after.get(name)]
         found = [f"{name} was {before.get(name)}, now {after.get(name)}" for name in changed]
-        found += [f"{name} differ" for name in self.data if self.data[name] != now.data[name]]
+        found += [f"{name} differ" for name in self.data | now.data if self.data.get(name) != now.data.get(name)]
         edited = not found and self.network not in (None, now.network)
         return ["the network's layers differ"] if edited else found
 
@@ -87,6 +87,10 @@ class Run:
     @property
     def folds(self) -> Path:
         return self.logs / "folds"
+
+    @property
+    def taught(self) -> Path:
+        return self.logs / "taught.npy"
 
     @classmethod
     def at(cls, path: Path) -> Self:
@@ -136,6 +140,7 @@ class Run:
         path = self.logs / "settings.json"
         traces = (self.checkpoint, self.state, self.logs / "history.csv", *self.folds.glob("*.npy"))
         if not any(trace.exists() for trace in traces):
+            self.taught.unlink(missing_ok=True)  # it may be of other settings
             files.write(path, json.dumps({"format": FORMAT, **source, **wanted.to_json()}, indent=2))
         elif not path.exists():
             raise GalaxyVoteError(f"A run called {self.name} exists, without its {path}. Give another --name.")
@@ -162,6 +167,7 @@ class Run:
     def finish(self, scores: dict[str, float], summary: str) -> Result:
         files.write(self.logs / "result.json", json.dumps({"scores": scores, "summary": summary}, indent=2))
         self.state.unlink(missing_ok=True)
+        self.taught.unlink(missing_ok=True)
         return Result(self.checkpoint, self.logs, scores, summary)
 
 

@@ -12,6 +12,9 @@ from galaxyvote.tasks import scores
 from galaxyvote.tasks.task import Evidence
 from galaxyvote.training.data import TrainingData, spread_sample
 from galaxyvote.training.run import Result, Run
+from galaxyvote.typical import Typical
+
+TYPICAL_SAMPLE = 600  # galaxies
 
 
 def score_run(run: Run, data: TrainingData, cross_validated: np.ndarray | None, gpu: bool) -> Result:
@@ -44,7 +47,8 @@ def score_run(run: Run, data: TrainingData, cross_validated: np.ndarray | None, 
     if len(split.test):
         scorer.score("test", "Test", split.test, predictor.predict_rows(images, split.test), True)
     card = replace(card, interval_widths=calibration.interval_widths, scores=scorer.figures)
-    checkpoint.finish(run.checkpoint, card, output_weights)
+    typical = Typical.of(predictor.embed_rows(images, spread_sample(split.train, TYPICAL_SAMPLE), 1))
+    checkpoint.finish(run.checkpoint, card, output_weights, typical)
     return run.finish(scorer.figures, "\n".join(scorer.lines).strip() or _why_no_score(data))
 
 

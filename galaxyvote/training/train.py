@@ -1,17 +1,18 @@
 """A whole run: read the data, build the network, claim a name, train, and score."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from galaxyvote import checkpoint, progress, tables
+from galaxyvote import checkpoint, progress, sources, tables
 from galaxyvote.checkpoint import Card, Weights
 from galaxyvote.recipe import Changes, Recipe, require_effect
 from galaxyvote.training import image_array
 from galaxyvote.training.data import Loader, TrainingData, find, gather
 from galaxyvote.training.options import TrainOptions
 from galaxyvote.training.run import Result, Run, RunSettings
+from galaxyvote.training.teaching import Teaching
 from galaxyvote.training_set import TrainingSet
 
 
@@ -29,10 +30,17 @@ def prepare(
 ) -> tuple[Recipe, TrainingData]:
     """The preset, scaled to the data and then changed, and what it learns from."""
     dataset = find(preset.changed(**changes), changes, options)
-    recipe = preset.scaled_to(options.count(len(dataset.cutouts))).changed(**changes)
-    data = gather(dataset, recipe, options, load=load)
+    recipe, teaching = scaled(preset, changes, options.count(len(dataset.cutouts)), Teaching.find(dataset, options))
+    data = gather(dataset, recipe, options, load=load, teaching=teaching)
     require_validation(changes, data)
     return recipe, data
+
+
+def scaled(preset: Recipe, changes: Changes, labelled: int, teaching: Teaching) -> tuple[Recipe, Teaching]:
+    """The recipe for all the galaxies. A run that needs a teacher gets the recipe for the `labelled` ones too."""
+    if teaching.unlabelled and not teaching.teachers:
+        teaching = replace(teaching, own_teacher=preset.scaled_to(labelled).changed(**changes))
+    return preset.scaled_to(labelled + len(teaching.unlabelled)).changed(**changes), teaching
 
 
 def require_validation(changes: Changes, data: TrainingData) -> None:
@@ -57,6 +65,8 @@ def train(
     from galaxyvote.training.epochs import run_epochs
     from galaxyvote.training.scoring import score_run
 
+    if data.teaching.own_teacher:
+        data = _with_a_teacher(card, data, options, start, wait)
     recipe, device, weights = card.recipe, choose_device(options.device), start.weights if start else {}
     model = fit.compiled(card, data.examples(data.split.train), device, weights)
     stock = export(model, recipe.side)
@@ -72,10 +82,27 @@ def train(
         checkpoint.require_savable(stock)
         progress.note(f"{run.name}: training on {device.description} in {device.precision}.")
         tables.write(run.logs / "validation_ids.csv", {"GalaxyID": data.ids(data.split.validation)})
-        cross_validated = cross_validate(run, card, data, device, weights) if data.folds else None
+        taught = data
+        if data.teaching.teachers:
+            targets = data.teaching.targets(data.dataset, data.split.train, options, run.taught)
+            taught = replace(data, dataset=replace(data.dataset, targets=targets))
+        cross_validated = cross_validate(run, card, taught, device, weights) if data.folds else None
         training_set = data.training_set() + start.training_set if start else data.training_set()
-        run_epochs(run, model, card, device, data, training_set)
+        run_epochs(run, model, card, device, taught, training_set)
         return score_run(run, data, cross_validated, device.gpu)
+
+
+def _with_a_teacher(
+    card: Card, data: TrainingData, options: TrainOptions, start: Start | None, wait: bool
+) -> TrainingData:
+    """Train one on the labels alone, as a run of its own with the same validation galaxies."""
+    own = data.teaching.own_teacher
+    assert own
+    recipe = replace(card.recipe, epochs=own.epochs, batch_size=own.batch_size)
+    named = replace(options, name=options.name and f"{options.name}-teacher")
+    result = train(replace(card, recipe=recipe), data.labelled_alone(), named, start, wait)
+    progress.note(f"The teacher, from the labels alone: {result.summary.splitlines()[0]}")
+    return replace(data, teaching=replace(data.teaching, teachers=[result.checkpoint], own_teacher=None))
 
 
 def _source(options: TrainOptions) -> dict[str, Any]:
@@ -85,4 +112,5 @@ def _source(options: TrainOptions) -> dict[str, Any]:
         "source": str(Path(options.data).resolve()) if on_disk else None,
         "id_column": options.id_column if options.labels is None else None,
         "path_column": options.path_column,
+        "tiles": [str(path.resolve()) for path in sources.paths_in(options.tiles)] if options.tiles else None,
     }

@@ -1,0 +1,69 @@
+"""Reasons to doubt an answer. docs/predicting.md says what each means."""
+
+from collections import Counter
+from enum import IntFlag, auto
+
+import cv2
+import numpy as np
+
+from galaxyvote import progress
+from galaxyvote.images.centring import Centre
+from galaxyvote.images.geometry import central_share
+
+OFF_CENTRE = 0.035  # of the cutout's side
+SMALLEST_RADIUS = 7  # of the file's own pixels. Telescopes spread a star over two to five
+BRIGHTEST_SKY = 110  # in 8-bit levels, as in a negative
+CORE = 0.06  # the share of the side in which saturation counts
+CLIPPED = 0.2  # the share of a picture's core that is at full brightness
+FLAT_TOP = 6  # pixels of a band's core that have its highest flux
+
+
+class Flag(IntFlag):
+    NO_SOURCE = auto()
+    UNRESOLVED = auto()
+    OFF_CENTRE = auto()
+    SATURATED = auto()
+    UNLIKE_TRAINING = auto()
+
+
+NONE = Flag(0)
+_WORDS = np.array([" ".join(str(flag.name).lower() for flag in Flag(bits)) for bits in range(2 ** len(Flag))], object)
+
+
+def words(flags: np.ndarray) -> np.ndarray:
+    """(n,) bits as text, such as "unresolved saturated"."""
+    return _WORDS[flags]
+
+
+def counts(flags: np.ndarray) -> Counter[str]:
+    return Counter({_WORDS[flag]: np.count_nonzero(flags & flag.value) for flag in Flag})
+
+
+def note(flagged: Counter[str]) -> None:
+    if listed := [f"{name} {count:,}" for name, count in flagged.items() if count]:
+        progress.note(f"Flagged: {', '.join(listed)}. A catalogue's flags column says which galaxies.")
+
+
+def of_the_source(centre: Centre, radius: float) -> Flag:
+    """`radius` holds 90 % of its light, in the file's own pixels."""
+    flags = Flag.UNLIKE_TRAINING if centre.sky > BRIGHTEST_SKY else NONE
+    if centre.distance > OFF_CENTRE:
+        flags |= Flag.OFF_CENTRE
+    if not centre.has_source:
+        return flags | Flag.NO_SOURCE
+    return flags | Flag.UNRESOLVED if radius < SMALLEST_RADIUS else flags
+
+
+def of_colours(square: np.ndarray) -> Flag:
+    """For a picture that someone else stretched."""
+    core = central_share(square, CORE)
+    unclipped = cv2.countNonZero(cv2.inRange(core, (0, 0, 0), (249, 249, 249)))
+    return Flag.SATURATED if unclipped < (1 - CLIPPED) * len(core) ** 2 else NONE
+
+
+def of_fluxes(values: np.ndarray, ceiling: object) -> Flag:
+    """For one band of a FITS file, whose header may name the `ceiling` at which it saturates."""
+    core = np.nan_to_num(central_share(values, 2 * CORE), nan=-np.inf)
+    peak = core.max()
+    flat_top = FLAT_TOP <= np.count_nonzero(core == peak) < core.size / 2
+    return Flag.SATURATED if flat_top or (isinstance(ceiling, int | float) and peak >= ceiling > 0) else NONE

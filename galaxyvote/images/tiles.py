@@ -1,0 +1,153 @@
+"""Cutting a galaxy out of FITS images that may be far larger than memory, sized as Galaxy Zoo's cutouts are."""
+
+import math
+import mmap
+import threading
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Any
+
+import cv2
+import numpy as np
+from astropy.io import fits
+from astropy.nddata import Cutout2D, NoOverlapError
+
+from galaxyvote.errors import Unreadable
+from galaxyvote.images.fits import DAMAGE, Planes, linear
+from galaxyvote.images.framing import growth_radius
+from galaxyvote.images.geometry import central_share, central_square, centre
+from galaxyvote.images.preprocessing import Position
+
+RADII_ACROSS = 8.48  # a cutout's side, in radii that hold 90 % of the galaxy's light
+SMALLEST, FIRST, LARGEST = 60, 160, 4096  # pixels a side: of a cutout, and of the first look at a source
+DETECTION = 5  # times the noise in the mean of a source's central pixels
+_DECOMPRESSING = threading.Lock()
+
+
+@lru_cache(maxsize=192)
+def _opened(path: str, stamp: str, number: int) -> tuple[Any, mmap.mmap | None]:
+    """An HDU's pixels, unread and unscaled, and the memory that they are mapped into."""
+    with fits.open(path, do_not_scale_image_data=True) as hdus, open(path, "rb") as file:  # noqa: PTH123
+        hdu = hdus[number]
+        if not isinstance(hdu, fits.CompImageHDU):
+            mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+            kind = np.dtype(fits.BITPIX2DTYPE[hdu.header["BITPIX"]]).newbyteorder(">")
+            return np.ndarray(hdu.shape, kind, mapped, hdu.fileinfo()["datLoc"]), mapped
+    return fits.open(path, do_not_scale_image_data=True, memmap=False)[number].section, None
+
+
+@dataclass(frozen=True)
+class OnDisk:
+    """One plane of a tile."""
+
+    path: str
+    stamp: str
+    number: int  # of its HDU
+    layer: tuple[int, ...]  # its place in a cube
+    shape: tuple[int, int]
+    scaling: dict[str, Any]  # the keywords that turn stored values into fluxes
+
+    def cut(self, middle: np.ndarray, side: int) -> np.ndarray:
+        """(side, side) about the pixel (x, y); NaN outside the tile."""
+        square = np.full((side, side), np.nan, np.float64 if self.scaling["BITPIX"] == -64 else np.float32)
+        try:
+            place = Cutout2D(np.broadcast_to(np.False_, self.shape), middle, side, mode="trim")
+        except NoOverlapError:
+            return square
+        rows, columns = place.slices_original
+        left, top = np.array(place.origin_original) - np.ceil(middle - side / 2).astype(int)
+        square[top : top + place.shape[0], left : left + place.shape[1]] = self._read(rows, columns)
+        return square
+
+    def _read(self, rows: slice, columns: slice) -> np.ndarray:
+        try:
+            pixels, mapped = _opened(self.path, self.stamp, self.number)
+            if mapped is None:
+                with _DECOMPRESSING:
+                    stored = pixels[*self.layer, rows, columns]
+            else:
+                stored = pixels[*self.layer, rows, columns].copy()
+                mapped.madvise(mmap.MADV_DONTNEED)  # or all that was ever cut would count as our memory
+        except DAMAGE:
+            raise Unreadable("its tile is corrupt or truncated") from None
+        scaling = self.scaling
+        if scaling["BITPIX"] > 0 and "BLANK" in scaling:
+            stored = np.where(stored == scaling["BLANK"], np.nan, stored)
+        if "BSCALE" in scaling or "BZERO" in scaling:
+            stored = stored * np.float64(scaling.get("BSCALE", 1)) + scaling.get("BZERO", 0)
+        return linear(stored, scaling)
+
+
+@dataclass(frozen=True)
+class Placement:
+    """Where a galaxy is on one tile."""
+
+    files: dict[str | None, Planes]  # each plane's values are `OnDisk`
+    middles: np.ndarray  # (planes, 2): the galaxy's (x, y) in each
+    steps: np.ndarray  # (planes, 2, 2): from a step on the cutout's grid to one on each plane's
+
+    def squares(self, side: int, only: int | None = None) -> list[np.ndarray]:
+        planes = [plane.values for planes, _ in self.files.values() for plane in planes]
+        wanted = range(len(planes)) if only is None else [only]
+        return [self._square(planes[index], index, side) for index in wanted]
+
+    @property
+    def reference(self) -> int:
+        """The plane on whose grid the cutout is."""
+        on_the_grid = np.flatnonzero((self.steps == np.eye(2)).all(axis=(1, 2)))
+        return int(on_the_grid[len(on_the_grid) // 2])
+
+    def _square(self, plane: OnDisk, index: int, side: int) -> np.ndarray:
+        middle, step = self.middles[index], self.steps[index]
+        if (step == np.eye(2)).all():
+            return plane.cut(middle, side)
+        larger = 2 * math.ceil(side * abs(step).sum(axis=1).max() / 2) + 4
+        own, wanted = middle - np.ceil(middle - larger / 2), self.middles[self.reference]
+        matrix = np.column_stack([step, own - step @ (wanted - np.ceil(wanted - side / 2))])
+        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        return cv2.warpAffine(plane.cut(middle, larger), matrix, (side, side), flags=flags, borderValue=np.nan)
+
+
+@dataclass(frozen=True)
+class OnTiles(Position):
+    placements: list[Placement]  # from the tile whose edge is farthest
+
+    def cut(self, radius: float) -> dict[str | None, Planes]:
+        for placement in self.placements:
+            [first] = placement.squares(FIRST, placement.reference)
+            if np.mean(abs(centre(first)) > 0) > 0.7:  # a tile may be blank within its edges
+                break
+        side = _side_for(radius) if radius > 0 else _measured_side(placement, first)
+        squares = iter(placement.squares(side))
+        return {
+            band: ([replace(plane, values=next(squares), aligned=True) for plane in planes], names)
+            for band, (planes, names) in placement.files.items()
+        }
+
+
+def _side_for(radius: float) -> int:
+    return int(np.clip(2 * round(RADII_ACROSS * radius / 2), SMALLEST, LARGEST))
+
+
+def _measured_side(placement: Placement, square: np.ndarray) -> int:
+    """Look ever wider, until the galaxy leaves sky around it."""
+    while (side := _side_for(_radius(square))) > 1.5 * len(square) and len(square) < LARGEST:
+        [square] = placement.squares(min(2 * len(square), LARGEST), placement.reference)
+    return side
+
+
+def _radius(square: np.ndarray) -> float:
+    """In pixels; 0 if there is no source at the centre."""
+    step = max(len(square) // 32, 1)
+    sample = np.sort(square[::step, ::step], axis=None)
+    sample = sample[np.isfinite(sample) & (sample != 0)]
+    if len(sample) < 20:
+        return 0
+    sky, noise = sample[len(sample) // 2], sample[len(sample) // 2] - sample[len(sample) // 6]
+    light = np.nan_to_num(square - sky, posinf=0, neginf=0)
+    core = central_square(light, 8)
+    if not max(core.mean(), central_share(light, 0.1).mean() * 2) > DETECTION * noise / 8:
+        return 0
+    half, opposite = light[: len(light) // 2], light[::-1, ::-1][: len(light) // 2]
+    # A neighbour is on one side only. Where the sides agree within the noise, their mean has no bias.
+    return growth_radius(np.minimum((half + opposite) / 2, np.minimum(half, opposite) + 2 * noise))
