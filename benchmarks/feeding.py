@@ -40,7 +40,8 @@ def prediction(data: Path) -> tuple[float, float]:
     model, cutouts = galaxyvote.load(), sources.find(data).cutouts
     [predictor] = model.ensemble.predictors
     predictor.pixels_at_once = GPU_PIXELS
-    vars(predictor)["_answers"] = lambda seen: np.zeros((len(seen), len(predictor.task.columns)), np.float32)
+    width = len(predictor.task.columns) + predictor.stock.get_layer("features").output.shape[1]
+    vars(predictor)["_answers_and_features"] = lambda seen: np.zeros((len(seen), width), np.float32)
     began = time.perf_counter()
     model.predict(data)
     middle = time.perf_counter()

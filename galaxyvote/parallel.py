@@ -1,10 +1,17 @@
-"""Work on several cores. Threads are enough: OpenCV, zlib and numpy release the interpreter's lock."""
+"""Work on several cores. Threads are mostly enough: OpenCV, zlib and numpy release the interpreter's lock."""
 
 import os
+import signal
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
+from typing import Any, TypeVar
+
+from galaxyvote import signals
+
+MOST_PROCESSES = 16  # each takes about 150 MB
+IDLE_SECONDS = 10  # after which one ends
+_ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -30,3 +37,21 @@ def ahead(work: Callable[[Item], Result], items: Iterable[Item], lead: int = 1) 
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
+
+
+def in_another_process(work: Callable[..., Result], *arguments: Any) -> Result:
+    """For work that holds the interpreter's lock. Unlike Python's pools, loky never runs the user's script again."""
+    import loky
+
+    pool = loky.get_reusable_executor(
+        min(cores(), MOST_PROCESSES), timeout=IDLE_SECONDS, initializer=_leave_stopping_to_the_parent, env=_ONE_THREAD
+    )
+    try:
+        return pool.submit(work, *arguments).result()
+    except loky.BrokenProcessPool as error:  # the system killed it
+        raise MemoryError from error
+
+
+def _leave_stopping_to_the_parent() -> None:
+    for stop in signals.STOPS:
+        signal.signal(stop, signal.SIG_IGN)

@@ -63,7 +63,7 @@ def of_colours(square: np.ndarray) -> Flag:
 
 def of_fluxes(values: np.ndarray, ceiling: object) -> Flag:
     """For one band of a FITS file, whose header may name the `ceiling` at which it saturates."""
-    core = np.nan_to_num(central_share(values, 2 * CORE), nan=-np.inf)
-    peak = core.max()
+    core = central_share(values, 2 * CORE)
+    peak = np.fmax.reduce(core, axis=None)
     flat_top = FLAT_TOP <= np.count_nonzero(core == peak) < core.size / 2
     return Flag.SATURATED if flat_top or (isinstance(ceiling, int | float) and peak >= ceiling > 0) else NONE

@@ -3,6 +3,7 @@
 import math
 import mmap
 import threading
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
@@ -10,7 +11,7 @@ from typing import Any
 import cv2
 import numpy as np
 from astropy.io import fits
-from astropy.nddata import Cutout2D, NoOverlapError
+from astropy.nddata import NoOverlapError, overlap_slices
 
 from galaxyvote.errors import Unreadable
 from galaxyvote.images.fits import DAMAGE, Planes, linear
@@ -36,6 +37,12 @@ def _opened(path: str, stamp: str, number: int) -> tuple[Any, mmap.mmap | None]:
     return fits.open(path, do_not_scale_image_data=True, memmap=False)[number].section, None
 
 
+@lru_cache(maxsize=16)  # a tile's bands share it
+def _overlap(shape: tuple[int, int], side: int, x: float, y: float) -> tuple[tuple[slice, slice], tuple[slice, slice]]:
+    """The pixels that `Cutout2D` takes, and where it puts them. The class itself would cost more than the cut."""
+    return overlap_slices(shape, (side, side), (y, x))
+
+
 @dataclass(frozen=True)
 class OnDisk:
     """One plane of a tile."""
@@ -50,13 +57,9 @@ class OnDisk:
     def cut(self, middle: np.ndarray, side: int) -> np.ndarray:
         """(side, side) about the pixel (x, y); NaN outside the tile."""
         square = np.full((side, side), np.nan, np.float64 if self.scaling["BITPIX"] == -64 else np.float32)
-        try:
-            place = Cutout2D(np.broadcast_to(np.False_, self.shape), middle, side, mode="trim")
-        except NoOverlapError:
-            return square
-        rows, columns = place.slices_original
-        left, top = np.array(place.origin_original) - np.ceil(middle - side / 2).astype(int)
-        square[top : top + place.shape[0], left : left + place.shape[1]] = self._read(rows, columns)
+        with suppress(NoOverlapError):
+            of_the_tile, of_the_square = _overlap(self.shape, side, *middle.tolist())
+            square[of_the_square] = self._read(*of_the_tile)
         return square
 
     def _read(self, rows: slice, columns: slice) -> np.ndarray:
@@ -83,6 +86,7 @@ class Placement:
     """Where a galaxy is on one tile."""
 
     files: dict[str | None, Planes]  # each plane's values are `OnDisk`
+    reference: int  # the plane on whose grid the cutout is
     middles: np.ndarray  # (planes, 2): the galaxy's (x, y) in each
     steps: np.ndarray  # (planes, 2, 2): from a step on the cutout's grid to one on each plane's
 
@@ -90,12 +94,6 @@ class Placement:
         planes = [plane.values for planes, _ in self.files.values() for plane in planes]
         wanted = range(len(planes)) if only is None else [only]
         return [self._square(planes[index], index, side) for index in wanted]
-
-    @property
-    def reference(self) -> int:
-        """The plane on whose grid the cutout is."""
-        on_the_grid = np.flatnonzero((self.steps == np.eye(2)).all(axis=(1, 2)))
-        return int(on_the_grid[len(on_the_grid) // 2])
 
     def _square(self, plane: OnDisk, index: int, side: int) -> np.ndarray:
         middle, step = self.middles[index], self.steps[index]
@@ -144,7 +142,7 @@ def _radius(square: np.ndarray) -> float:
     if len(sample) < 20:
         return 0
     sky, noise = sample[len(sample) // 2], sample[len(sample) // 2] - sample[len(sample) // 6]
-    light = np.nan_to_num(square - sky, posinf=0, neginf=0)
+    light = np.where(np.isfinite(square), square - sky, 0)
     core = central_square(light, 8)
     if not max(core.mean(), central_share(light, 0.1).mean() * 2) > DETECTION * noise / 8:
         return 0

@@ -20,7 +20,7 @@ from galaxyvote.images.preprocessing import Preprocessing, Stretch, Wanted
 from galaxyvote.inference import views
 from galaxyvote.recipe.settings import Settings
 from galaxyvote.sources import Cutout
-from galaxyvote.sources.batches import Batch, batch_size, load_batch
+from galaxyvote.sources.batches import Batch, Loader, batch_size
 
 if TYPE_CHECKING:
     from galaxyvote.inference.predictor import Predictor
@@ -107,7 +107,7 @@ class Ensemble:
         """The cutouts' answers in order, a batch at a time. `radii` are known ones, in pixels."""
         predictors = self.predictors  # before any thread decodes: importing Keras changes the environment
         wanted = [options.preprocessing(card) for card in self.cards]
-        measures = Wanted(signatures=bool(watchers), flags=True, positions=located)
+        loader = Loader(cutouts, Wanted(signatures=bool(watchers), flags=True, positions=located), radii)
         pixels = sum(len(views.warps(card.recipe, options.views)) * card.recipe.size**2 for card in self.cards)
         size = min(*map(batch_size, wanted), max(RENDERED_PIXELS // pixels, 1))
         together = max(max(predictor.galaxies_at_once(options.views) for predictor in predictors) // size, 1)
@@ -115,8 +115,7 @@ class Ensemble:
         def prepare(start: int) -> list[tuple[Batch, np.ndarray]]:
             """For each member, a batch and its views."""
             rows = slice(start, start + size)
-            known = None if radii is None else radii[rows]
-            decoded = {it: load_batch(cutouts[rows], it, measures, known) for it in set(wanted)}
+            decoded = {it: loader.load(rows, it) for it in set(wanted)}
             if options.save_inputs:
                 self._save_inputs(options.save_inputs, cutouts[rows], decoded[wanted[0]])
             shown = [decoded[preprocessing] for preprocessing in wanted]

@@ -2,14 +2,15 @@
 
 import re
 from collections import Counter, defaultdict
+from functools import partial
 
 from galaxyvote import filenames
 from galaxyvote.errors import GalaxyVoteError
 from galaxyvote.images import filters
 from galaxyvote.images.preprocessing import Raw
-from galaxyvote.sources.folders import Files
+from galaxyvote.sources.folders import Files, Folder
 from galaxyvote.sources.source import Cutout
-from galaxyvote.sources.stores import Store
+from galaxyvote.sources.stores import Reader, Store
 
 # Words that mark a file beside an image as something else.
 _NOT_SCIENCE = re.compile(
@@ -26,7 +27,10 @@ class Bands(Store):
         self.members: dict[str, dict[str, str]] = {}
 
     def read(self, key: str) -> Raw:
-        return {band: self.files.read(name) for band, name in self.members[key].items()}
+        return _read(self.files, self.members[key])
+
+    def reader(self, key: str) -> Reader | None:
+        return partial(_read, self.files, self.members[key]) if isinstance(self.files, Folder) else None
 
     def origin(self, key: str) -> str:
         return self.files.origin(min(self.members[key].values()))
@@ -36,6 +40,10 @@ class Bands(Store):
 
     def folders(self, key: str) -> list[str]:
         return self.files.folders(key)
+
+
+def _read(files: Files, members: dict[str, str]) -> Raw:
+    return {band: files.read(name) for band, name in members.items()}
 
 
 def join_bands(cutouts: list[Cutout], passed_over: Counter[str]) -> list[Cutout]:

@@ -10,7 +10,7 @@ import pyarrow as pa
 from galaxyvote import filenames
 from galaxyvote.errors import GalaxyVoteError, Unreadable, abbreviate
 from galaxyvote.sources.folders import Folder
-from galaxyvote.sources.stores import Store
+from galaxyvote.sources.stores import Reader, Store
 from galaxyvote.tables import Table, cells, positions
 
 SAMPLE = 200  # rows, spread over the table, that show which column names the files
@@ -45,6 +45,9 @@ class Paths(Catalogue):
         if not self.paths[key]:
             raise Unreadable("the catalogue gives it no path")
         return self.files.read(self.paths[key])
+
+    def reader(self, key: int) -> Reader | None:
+        return self.files.reader(self.paths[key]) if self.paths[key] else None
 
     def origin(self, key: int) -> str:
         return self.files.origin(self.paths[key])

@@ -1,13 +1,14 @@
 """Files under a folder."""
 
 import os
+from functools import partial
 from pathlib import Path
 from typing import IO
 
 from galaxyvote import progress
 from galaxyvote.errors import GalaxyVoteError, Unreadable
 from galaxyvote.limits import MAX_FILE_BYTES
-from galaxyvote.sources.stores import Store, file_stamp
+from galaxyvote.sources.stores import Reader, Store, file_stamp
 
 
 def is_visible(name: str) -> bool:
@@ -45,6 +46,9 @@ class Folder(Files):
                 return file.read()
         except (OSError, ValueError) as error:
             raise Unreadable(getattr(error, "strerror", None) or str(error)) from None
+
+    def reader(self, key: str) -> Reader:
+        return partial(self.read, key)
 
     def open(self, key: str) -> IO[bytes]:
         return open(self.origin(key), "rb")  # noqa: PTH123 - a Path for each of a million files is slow

@@ -1,6 +1,9 @@
 """A table of RA and Dec, whose galaxies are cut out of tiles."""
 
 from collections.abc import Sequence
+from copy import copy
+from functools import partial
+from typing import NoReturn
 
 import numpy as np
 
@@ -9,6 +12,7 @@ from galaxyvote.errors import GalaxyVoteError, Unreadable, Unusable, abbreviate,
 from galaxyvote.images.preprocessing import Raw
 from galaxyvote.sources.catalogues import Catalogue, Paths
 from galaxyvote.sources.source import Cutout
+from galaxyvote.sources.stores import Reader
 from galaxyvote.tables import Table, positions
 
 SAMPLE = 8  # files whose WCS shows whether they are cutouts
@@ -46,6 +50,12 @@ class Positions(Catalogue):
             raise Unusable("its position is outside every tile")
         return self.atlas.position(key)
 
+    def reader(self, key: int) -> Reader | None:
+        try:
+            return partial(copy, self.read(key))  # it holds no pixels yet
+        except (Unreadable, Unusable) as problem:
+            return partial(_fail, problem)
+
     def origin(self, key: int) -> str:
         return f"{self.table.origin}, row {self.table.row_numbers[key]}"
 
@@ -60,6 +70,10 @@ class Positions(Catalogue):
 
     def describe(self) -> str:
         return f"cut at {' and '.join(self.columns)} from {counted(self.tile_count, 'tile')}"
+
+
+def _fail(problem: GalaxyVoteError) -> NoReturn:
+    raise problem
 
 
 def names_tiles(paths: Paths) -> bool:

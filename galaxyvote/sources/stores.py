@@ -2,7 +2,7 @@
 
 import os
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,8 @@ from galaxyvote.images.decoding import from_pillow
 from galaxyvote.images.preprocessing import Raw
 from galaxyvote.tables import Table
 
+Reader = Callable[[], Raw]
+
 
 class Store:
     table: Table | None = None  # what else is known about the galaxies, such as RA and Dec. Keys are then its rows
@@ -20,6 +22,10 @@ class Store:
 
     def read(self, key: Any) -> Raw:
         raise NotImplementedError
+
+    def reader(self, key: Any) -> Reader | None:
+        """What reads it in another process, if anything can."""
+        return None
 
     def origin(self, key: Any) -> str:
         """Where the picture is, for a message."""

@@ -4,6 +4,7 @@ import shutil
 import tempfile
 import threading
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -16,7 +17,7 @@ from scipy.spatial import KDTree
 
 from galaxyvote import files, limits, progress
 from galaxyvote.errors import GalaxyVoteError, Unreadable
-from galaxyvote.images import coordinates
+from galaxyvote.images import coordinates, filters
 from galaxyvote.images.fits import DAMAGE, Plane, Planes, science_planes
 from galaxyvote.images.tiles import OnDisk, OnTiles, Placement
 from galaxyvote.sources.bands import Bands
@@ -38,10 +39,15 @@ class Tile:
         self._scratch: tempfile.TemporaryDirectory[str] | None = None
         self._packed: dict[str, str] = {}  # where each compressed file is to be unpacked, and its key
         self._unpacking = threading.Lock()
-        self.files: dict[str | None, Planes] = {band: self._planes(key) for band, key in self.keys.items()}
-        self.planes = [plane for planes, _ in self.files.values() for plane in planes]
+        found = {band: self._planes(key) for band, key in self.keys.items()}
+        self.planes = [plane for planes, _ in found.values() for plane in planes]
+        self.files: dict[str | None, Planes] = {
+            band: (list(map(_portable, planes)), names) for band, (planes, names) in found.items()
+        }
         self.grids = [self._grid(plane) for plane in self.planes]
-        middle = len(self.planes) // 2
+        bands = [name for band, (planes, names) in found.items() for name in names or [band or ""] * len(planes)]
+        by_wavelength = np.argsort([filters.wavelength(band) or 0 for band in bands[: len(self.planes)]], kind="stable")
+        middle = int(by_wavelength[len(by_wavelength) // 2])
         self.reference = min([middle, *range(len(self.planes))], key=lambda index: round(self._scale(index), 3))
         self.pixel_scale = self._scale(self.reference)
 
@@ -108,6 +114,20 @@ class Tile:
         return Cover(self, margins, middles, steps)
 
 
+def _portable(plane: Plane) -> Plane:
+    """With headers that are quick to send to another process."""
+    return Plane(plane.values, _keywords(plane.header), _keywords(plane.primary))
+
+
+def _keywords(header: fits.Header) -> dict[str, object]:
+    found: dict[str, object] = {}
+    for card in header.cards:
+        with suppress(fits.VerifyError):  # real headers have cards that cannot be parsed
+            if card.keyword not in ("COMMENT", "HISTORY") and isinstance(card.value, str | int | float):
+                found[card.keyword] = card.value
+    return found
+
+
 @dataclass(frozen=True)
 class Cover:
     """Some positions on one tile."""
@@ -154,7 +174,9 @@ class Atlas:
         for _, number, index in self._entries(row):
             cover = self.covers[number]
             cover.tile.unpack()
-            placements.append(Placement(cover.tile.files, cover.middles[index], cover.steps[index]))
+            placements.append(
+                Placement(cover.tile.files, cover.tile.reference, cover.middles[index], cover.steps[index])
+            )
         return OnTiles(placements)
 
     def _entries(self, row: int) -> list[list[int]]:

@@ -9,7 +9,7 @@ from galaxyvote.tables import cells
 from galaxyvote.tables.table import Table
 
 # A heading is a word for the coordinate, with perhaps an equinox and a unit, such as _RAJ2000 or "Dec (deg)".
-_HEADING = r"(?:target|obj|coord)?(?:{})\.?(?:j?2000|icrs)?[(\[]?(deg|degrees|hms|dms|h|hours|rad)?[)\]]?"
+_HEADING = r"(?:target|obj|coord)?(?:{})\.?\(?(?:j?2000|icrs)?\)?[(\[]?(deg|degrees|hms|dms|h|hours|rad)?[)\]]?"
 _RA, _DEC = (
     re.compile(_HEADING.format(words)) for words in ("ra|rightascension|alpha(?=j)", "dec?|declination|delta(?=j)")
 )

@@ -15,7 +15,7 @@ from galaxyvote.images import signatures
 from galaxyvote.images.geometry import central_square
 from galaxyvote.images.preprocessing import Preprocessing, Wanted
 from galaxyvote.sources import Cutout
-from galaxyvote.sources.batches import Batch, batch_size, load_batch
+from galaxyvote.sources.batches import Batch, Loader, batch_size
 
 DECODER_VERSION = "3"  # raise it when the same file and settings would give other pixels
 
@@ -64,11 +64,11 @@ def _decode(
     cutouts: Sequence[Cutout], preprocessing: Preprocessing, found: ImageArray
 ) -> Iterator[tuple[slice, np.ndarray]]:
     """Yields the pixels in order, and writes all else into `found`."""
-    size, unreadable = batch_size(preprocessing), []
+    size, loader, unreadable = batch_size(preprocessing), Loader(cutouts, Wanted(signatures=True)), []
 
     def decode(start: int) -> tuple[slice, Batch]:
         rows = slice(start, start + size)
-        batch = load_batch(cutouts[rows], preprocessing, Wanted(signatures=True))
+        batch = loader.load(rows, preprocessing)
         found.fingerprints[rows] = np.array(list(map(signatures.fingerprint, batch.pixels)), np.uint64)
         found.signatures[rows] = batch.signatures
         return rows, batch

@@ -101,9 +101,9 @@ def test_bands_are_aligned_by_their_wcs_where_the_pixels_bear_it_out(red, plain,
     assert np.corrcoef(*reds)[0, 1] > 0.97
 
 
-def test_empty_sky_gets_a_reason(tmp_path):
+def test_empty_sky_is_flagged(shipped, tmp_path):
     sky = np.random.default_rng(0).normal(1000, 5, CUBE.shape)
-    assert "no source" in read(write(tmp_path, {"a": sky}))
+    assert "no_source" in shipped.predict(write(tmp_path, {"a": sky}), catalogue=True)["flags"].item()
 
 
 DESCRIPTIONS = {
