@@ -17,9 +17,9 @@ RECIPE = Recipe(
     size=64,
     crop=0.43,
     scaling=Lambda(standardise=True),
-    head="tree",  # for votes, as are the next two
+    reframe=True,  # the crop is for Galaxy Zoo's cutouts; galaxies that fill more or less of theirs get another
+    head="tree",  # for votes, as is the next
     cross_entropy=0.01,
-    reframe=True,
     label_smoothing=0.1,  # for classes
     augmentation=Augmentation(turns="rotate", shift=0.007, zoom=0.2, colour=0.1, other_surveys=0.15),
     validation_split=0.1,

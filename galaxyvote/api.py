@@ -162,7 +162,7 @@ class Model:
         images: Images,
         labels: Labels | None = None,
         *,
-        label_column: str | None = None,
+        label_column: str | list[str] | None = None,
         id_column: str | None = None,
         path_column: str | None = None,
         tiles: Tiles | None = None,
@@ -192,7 +192,7 @@ class RunKeywords(Changes, total=False):
     """The commands' options, and the settings of a recipe, as keywords."""
 
     labels: Labels | None
-    label_column: str | None
+    label_column: str | list[str] | None
     id_column: str | None
     path_column: str | None
     tiles: Tiles | None

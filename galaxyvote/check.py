@@ -77,7 +77,7 @@ def _trains(name: str, device: Device, pictures: tuple[np.ndarray, ...], votes: 
     recipe = full.changed(**({} if device.gpu else ON_A_CPU.get(name, {})))
     recipe = replace(recipe, epochs=2, learning_rate=recipe.learning_rate / 10)
     card, examples = _simulated(recipe, pictures, votes, GPU_STEPS if device.gpu else CPU_STEPS)
-    model, clock = fit.compiled(card, examples, device, {}), _Clock()
+    model, clock = fit.compiled(card, examples, device), _Clock()
     fit.fit(model, recipe, device, examples, None, [clock, callbacks.Guard(model, examples, lambda: None)])
 
     with tempfile.TemporaryDirectory() as folder:

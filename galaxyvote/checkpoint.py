@@ -21,6 +21,7 @@ from galaxyvote import files, format_1, tasks
 from galaxyvote.errors import GalaxyVoteError
 from galaxyvote.images.preprocessing import Preprocessing
 from galaxyvote.recipe import Recipe, settings
+from galaxyvote.tasks.votes import VoteTree
 from galaxyvote.training_set import TrainingSet
 from galaxyvote.typical import Typical
 
@@ -46,12 +47,14 @@ class Card:
     interval_widths: list[float] | None = None
     scores: dict[str, float] = field(default_factory=dict)
     versions: dict[str, str] = field(default_factory=dict)
+    base_tree: VoteTree | None = None  # an earlier model's questions, whose answers the output layer sees too
 
     def to_json(self) -> str:
         parts = {
             "task": self.task.to_json(),
             "recipe": self.recipe.to_json(),
             "preprocessing": asdict(self.preprocessing),
+            "base_tree": self.base_tree and self.base_tree.to_json(),
         }
         return json.dumps({"format": FORMAT, **vars(self), **parts})
 
@@ -170,6 +173,7 @@ def read_card(path: Path) -> Card:
         if version == 1:
             stored = format_1.card(stored)
         stored["task"] = tasks.from_json(stored["task"])
+        stored["base_tree"] = stored.get("base_tree") and tasks.from_json(stored["base_tree"])
         stored["recipe"] = settings.from_json(stored["recipe"])
         stored["preprocessing"] = Preprocessing.from_json(stored["preprocessing"])
         return Card(**stored)

@@ -4,13 +4,28 @@ from dataclasses import asdict
 from typing import Any
 
 from galaxyvote.images.preprocessing import Preprocessing, Stretch
-from galaxyvote.recipe import Augmentation, EarlyStopping, Lambda, Recipe, ReduceLROnPlateau
+from galaxyvote.recipe import Augmentation, EarlyStopping, Equivariant, Lambda, Recipe, ReduceLROnPlateau
 from galaxyvote.recipe.inputs import STUDY_TURNS
 from galaxyvote.recipe.networks import ARCHITECTURES
 from galaxyvote.tasks import campaigns
 
-# The shipped model's file is now in format 2, with the same weights.
-_SAME_WEIGHTS = {"a1b3902393420768": "cee79020c94f32b9"}
+FIRST_SHIPPED = "a1b3902393420768"  # how a run names the model that those versions shipped
+FIRST_SHIPPED_RECIPE = Recipe(
+    network=Equivariant(width=32),
+    size=80,
+    crop=0.43,
+    scaling=Lambda(standardise=True),
+    head="tree",
+    augmentation=Augmentation(turns="rotate", shift=0.007, zoom=0.2, colour=0.1, other_surveys=0.15),
+    optimizer="muon",
+    learning_rate=0.04,
+    weight_decay=0.04,
+    batch_size=32,
+    epochs=110,
+    label_smoothing=0.1,
+    cross_entropy=0.01,
+    reframe=True,
+)
 
 
 def _recipe(flat: dict[str, Any]) -> Recipe:
@@ -48,8 +63,7 @@ def card(stored: dict[str, Any]) -> dict[str, Any]:
 
 def run_settings(stored: dict[str, Any]) -> dict[str, Any]:
     """It has no digest of the network, which the run's checkpoint must supply."""
-    flat, data = stored["recipe"], stored["data"]
-    data["starting weights"] = _SAME_WEIGHTS.get(data["starting weights"], data["starting weights"])
+    flat = stored["recipe"]
     return {
         **stored,
         "recipe": _recipe(flat).to_json(),

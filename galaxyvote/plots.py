@@ -81,6 +81,20 @@ def calibration(panels: dict[str, np.ndarray], targets: np.ndarray, predictions:
     return figure
 
 
+def against_true(names: Sequence[str], targets: np.ndarray, predictions: np.ndarray) -> Figure:
+    across = min(len(names), 3)
+    down = -(-len(names) // across)
+    figure = Figure((3.6 * across + 0.4, 3.6 * down), layout="constrained")
+    for number, (name, true, said) in enumerate(zip(names, targets.T, predictions.T, strict=True), 1):
+        axes = figure.add_subplot(down, across, number, xlabel=f"true {_text(name)}", ylabel="predicted", box_aspect=1)
+        axes.plot(true, said, ".", alpha=float(np.clip(200 / len(true), 0.05, 0.6)), markeredgewidth=0)
+        lows, highs = zip(axes.get_xlim(), axes.get_ylim(), strict=True)
+        limits = min(lows), max(highs)
+        axes.plot(limits, limits, color="0.7", zorder=0)
+        axes.set(xlim=limits, ylim=limits)
+    return figure
+
+
 def confusion(classes: Sequence[str], counts: np.ndarray) -> Figure:
     """`counts` is (true class, predicted class)."""
     names = [_text(name) for name in classes]

@@ -27,6 +27,8 @@ class TrainingSet:
         return cls(list(ids), packed, np.zeros(0, np.uint64))
 
     def __add__(self, other: "TrainingSet") -> "TrainingSet":
+        if not other.ids:
+            return self
         return TrainingSet(
             list(dict.fromkeys(self.ids + other.ids)),
             np.unique(np.concatenate([self.signatures, other.signatures]), axis=0),

@@ -11,7 +11,7 @@ import pytest
 from astropy.io import fits
 
 import galaxyvote
-from galaxyvote import GalaxyVoteError, checkpoint, files, format_1
+from galaxyvote import GalaxyVoteError, checkpoint, files
 from tests.files import save
 
 SMALL = {"size": 16, "crop": 0.5, "epochs": 3, "batch_size": 8}
@@ -86,9 +86,3 @@ def test_its_training_galaxies_are_known_in_another_pose_and_under_another_name(
     for path in Path("classes").glob("*/*.png"):
         save(Path("turned", path.parent.name, f"x{path.name}"), np.rot90(cv2.imread(path, cv2.IMREAD_COLOR_RGB)))
     assert galaxyvote.load(f"checkpoints/{names['galaxy10']}.h5").evaluate("turned").seen == 14
-
-
-def test_a_run_that_began_from_the_shipped_model_knows_it_again():
-    stored = json.loads(Path("logs/fits/settings.json").read_text())
-    stored["data"]["starting weights"] = "a1b3902393420768"
-    assert format_1.run_settings(stored)["data"]["starting weights"] == files.sha256(checkpoint.SHIPPED)[:16]

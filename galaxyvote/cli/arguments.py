@@ -1,7 +1,9 @@
 """Every command's options. One that is not given is left out, so that each default stands once, where it is used."""
 
+import sys
 from argparse import SUPPRESS, Action, ArgumentParser, Namespace, RawDescriptionHelpFormatter
 from functools import partial
+from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn, get_args
 
@@ -29,8 +31,24 @@ class Parser(ArgumentParser):
 
         self.register("action", None, _Once)
 
+    def parse_args(self, words: Any = None, namespace: Any = None) -> Any:
+        return super().parse_args(_with_lists_ended(sys.argv[1:] if words is None else words), namespace)
+
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"{self.prog}: {message}. See `{self.prog} --help`.\n")
+
+
+def _with_lists_ended(words: list[str]) -> list[str]:
+    """In `evaluate --label-column kind my_galaxies`, a later word that names a file or folder is not a column."""
+    if words[:1] not in (["evaluate"], ["report"]) or "--label-column" not in words[:-1]:
+        return words
+    start = words.index("--label-column")
+    more = list(takewhile(lambda word: word[:1] != "-" and not Path(word).exists(), words[start + 2 :]))
+    return [
+        *words[:start],
+        *(f"--label-column={it}" for it in (words[start + 1], *more)),
+        *words[start + 2 + len(more) :],
+    ]
 
 
 def command_line(presets: "dict[str, Recipe] | None" = None) -> Parser:
@@ -69,7 +87,7 @@ def command_line(presets: "dict[str, Recipe] | None" = None) -> Parser:
     finetune.add_argument(
         "--folds", type=int, metavar="N", help="cross-validate (default: 3 to 5, for up to 1,000 galaxies)"
     )
-    _add_run(finetune, None, epochs="(default: 20, and fewer for over 1,000 galaxies)")
+    _add_run(finetune, None, epochs="train so long (default: up to 20, and only if held-out galaxies gain by it)")
 
     experiment = command("experiment", "Train a set of variations over several seeds, and compare them.")
     experiment.add_argument("name", metavar="NAME", help=f"{', '.join(experiments.NAMES)}, or your own FILE.toml")
@@ -193,9 +211,15 @@ def _add_labels(parser: Parser) -> None:
         metavar="FILE",
         help="a table of labels (default: found with the pictures)",
     )
-    add("--label-column", metavar="COLUMN", help="its column of classes; or folder1, folder2... for a level of folders")
-    add("--tree", type=Path, metavar="TOML", help="your own vote tree, or gz2")
-    add("--task", metavar="KIND", help="votes or classes, where the labels could be either")
+    add(
+        "--label-column",
+        nargs="+",
+        action="extend",
+        metavar="COLUMN",
+        help="its classes, or its columns of numbers or of 0 and 1; or folder1, folder2... for a level of folders",
+    )
+    add("--tree", type=Path, metavar="TREE", help="your own TOML file, or gz2, decals-dr12, decals-dr5, desi or euclid")
+    add("--task", metavar="KIND", help="votes, classes or numbers, where the labels could be more than one")
     add("--skip-missing", action="store_true", help="leave out the labels that have no picture")
 
 

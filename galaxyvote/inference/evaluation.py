@@ -56,7 +56,7 @@ def evaluate(ensemble: Ensemble, dataset: Dataset, options: PredictOptions, by: 
     score, details = task.score_with_interval(targets, predictions), task.details(targets, predictions)
     paragraphs = [
         f"{task.headline(score, task.score(targets, scores.prior(targets)))}\n{seen_line(seen, scored)}".strip(),
-        details.to_string(index=False, float_format="%.3f"),
+        scores.as_text(details),
         task.advice(targets, predictions, ensemble.interval_widths),
     ]
     groups = None

@@ -122,7 +122,7 @@ class Job:
         elif self.form == "features":
             table = pd.DataFrame(answers.values).add_prefix("feature_")
         else:
-            table = task.table(answers.values)
+            table = task.table(answers.values, self.ensemble.interval_widths)
         table.insert(0, "GalaxyID", [self.cutouts[row].id for row in rows])
         if explain or self.form == "catalogue":
             table["problem"] = pd.Series(answers.problems, dtype="str")

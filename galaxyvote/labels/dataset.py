@@ -20,13 +20,17 @@ class NoLabels(GalaxyVoteError):
 @dataclass(frozen=True)
 class LabelOptions(Settings):
     labels: Any = None  # a table's path, or one of pandas or astropy; None looks among the pictures
-    label_column: str | None = None
+    label_column: str | list[str] | None = None
     id_column: str | None = None
     path_column: str | None = None
     tree: Path | None = None
     task: str | None = None  # the kind of labels, if the user says
     skip_missing: bool = False  # leave out the labels that have no picture
     tiles: Any = None  # the FITS images from which a catalogue's positions are cut
+
+    @property
+    def label_columns(self) -> tuple[str, ...]:
+        return (self.label_column,) if isinstance(self.label_column, str) else tuple(self.label_column or ())
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,7 @@ class Dataset:
     table: Table | None  # the label table, with one row for each cutout
     account: tuple[str, ...]  # what was understood and what was left out, in lines
     id_column: str | None = None
+    confidence: np.ndarray | None = None  # (n, answers): how much each target counts, if they differ
 
     @property
     def ids(self) -> list[str]:
@@ -45,7 +50,8 @@ class Dataset:
 
     def take(self, rows: np.ndarray) -> Self:
         cutouts, table = [self.cutouts[row] for row in rows], self.table and self.table.take(rows)
-        return replace(self, cutouts=cutouts, targets=self.targets[rows], parts=self.parts[rows], table=table)
+        arrays = {name: it[rows] for name, it in vars(self).items() if isinstance(it, np.ndarray)}
+        return replace(self, cutouts=cutouts, table=table, **arrays)
 
     def describe(self) -> list[str]:
         return [*self.account, self.task.describe_labels(self.targets)]

@@ -12,9 +12,10 @@ from galaxyvote.labels import folders, join, parts
 from galaxyvote.labels.dataset import Dataset, LabelOptions, NoLabels
 from galaxyvote.labels.readings import Reading, only_reading
 from galaxyvote.sources import Images, Source
+from galaxyvote.tables import cells
 from galaxyvote.tasks import KINDS, LabelColumns, Task
 from galaxyvote.tasks.classes import Classes
-from galaxyvote.tasks.task import Fit, kind_called
+from galaxyvote.tasks.task import Fit, kinds_called
 
 _BY_ITSELF = LabelOptions()  # no hint from the user
 
@@ -54,13 +55,15 @@ def source_of(images: Images, options: LabelOptions) -> Source:
 def label(source: Source, options: LabelOptions, kind: str | None = None, model_task: Task | None = None) -> Dataset:
     """As `find`, for cutouts that are already listed."""
     if options.label_column and options.tree:
-        raise GalaxyVoteError("--label-column names classes, and --tree votes. Give one of them.")
-    if model_task and options.task not in (None, model_task.kind):
+        raise GalaxyVoteError("--label-column names classes or numbers, and --tree votes. Give one of them.")
+    if model_task and options.task not in (None, model_task.kind, model_task.family):
         raise GalaxyVoteError(f"The model predicts {model_task.kind}, not {options.task}.")
-    kind = options.task or kind or (model_task.kind if model_task else None)
-    kinds = [kind_called(kind)] if kind else list(KINDS.values())
-    by_folder = bool(options.label_column and folders.LEVEL.fullmatch(options.label_column) and options.labels is None)
-    reading = None if by_folder else only_reading(source, options, kinds, model_task)
+    if len(set(map(cells.plain, options.label_columns))) < len(options.label_columns):
+        raise GalaxyVoteError("--label-column names a column twice.")
+    kind = model_task.kind if model_task else options.task or kind
+    kinds = kinds_called(kind) if kind else list(KINDS.values())
+    by_folder = bool(_folder_level(options)) and options.labels is None
+    reading = None if by_folder else only_reading(source, options, kinds, kind, model_task)
     if (
         reading
         and reading.cutouts
@@ -69,7 +72,7 @@ def label(source: Source, options: LabelOptions, kind: str | None = None, model_
     ):
         [column] = reading.columns.headings
         raise GalaxyVoteError(
-            f"The classes could be the folders or {column}. Choose with --label-column folder1 or {column}."
+            f"The labels could be the folders or {column}. Choose with --label-column folder1 or {column}."
         )
     if reading:
         dataset = _from_table(source, reading, options, model_task)
@@ -78,6 +81,11 @@ def label(source: Source, options: LabelOptions, kind: str | None = None, model_
     if model_task and dataset.task != model_task:
         raise GalaxyVoteError(f"These labels do not answer the model's questions ({abbreviate(model_task.columns)}).")
     return dataset
+
+
+def _folder_level(options: LabelOptions) -> str | None:
+    columns = options.label_columns
+    return columns[0] if len(columns) == 1 and folders.LEVEL.fullmatch(columns[0]) else None
 
 
 def _from_table(source: Source, reading: Reading, options: LabelOptions, model_task: Task | None) -> Dataset:
@@ -108,7 +116,7 @@ def _from_table(source: Source, reading: Reading, options: LabelOptions, model_t
     chosen, table = [cutouts[row] for row in pictures[rows]], table.take(rows)
 
     account = _account(source, _describe(columns, id_column), len(chosen), int(missing.sum()))
-    return Dataset(task, chosen, targets, parts.of(chosen, table), table, account, id_column)
+    return Dataset(task, chosen, targets, parts.of(chosen, table), table, account, id_column, columns.confidence(rows))
 
 
 def _describe(columns: LabelColumns, id_column: str | None) -> str:
@@ -125,8 +133,8 @@ def _describe(columns: LabelColumns, id_column: str | None) -> str:
 
 
 def _from_folders(source: Source, options: LabelOptions, kinds: list[type[Task]], model_task: Task | None) -> Dataset:
-    level = options.label_column
-    if options.tree or options.id_column or (level and not folders.LEVEL.fullmatch(level)):
+    level = _folder_level(options)
+    if options.tree or options.id_column or (options.label_column and not level):
         raise GalaxyVoteError(f"No table in {source.name} has the columns that were named. Give it with --labels.")
     cutouts, paths = folders.candidates(source, model_task) if Classes in kinds else ([], [])
     if not cutouts:

@@ -9,7 +9,7 @@ from galaxyvote import filenames
 from galaxyvote.errors import GalaxyVoteError, abbreviate
 from galaxyvote.sources import Cutout
 from galaxyvote.sources.stacks import Stack
-from galaxyvote.tables import Table
+from galaxyvote.tables import Table, cells
 
 _PARTS = {
     **dict.fromkeys(("train", "training", "trainset"), "train"),
@@ -17,7 +17,6 @@ _PARTS = {
     **dict.fromkeys(("test", "tests", "testing", "testset", "holdout", "heldout"), "test"),
 }
 _SPLIT_HEADINGS = ("split", "partition")
-_TRUE, _FALSE = ("true", "1", "yes", "y", "t"), ("false", "0", "no", "n", "f")
 
 # Words in a folder's name that say nothing about its galaxies.
 _EMPTY_WORDS = """all batch chunk cutout cutouts data dataset files fits galaxies image images img imgs jpeg jpg part
@@ -57,9 +56,11 @@ def split_columns(table: Table) -> list[str]:
         values = set(sample.text(heading).str.lower()) - {""}
         if heading.lower() in _SPLIT_HEADINGS:
             return True
-        if _flagged_part(heading) and values <= {*_TRUE, *_FALSE}:
+        if _flagged_part(heading) and values <= {*cells.TRUE, *cells.FALSE}:
             # Most rows are "valid" in a flag of quality, and few in a flag of validation.
-            return "valid" not in filenames.words(heading) or table.text(heading).str.lower().isin(_TRUE).mean() < 0.5
+            return (
+                "valid" not in filenames.words(heading) or table.text(heading).str.lower().isin(cells.TRUE).mean() < 0.5
+            )
         return values <= set(_PARTS) and bool(values - {"valid"})
 
     return list(filter(is_split, table.headings))
@@ -71,8 +72,8 @@ def _flagged_part(heading: str) -> str | None:
 
 def _named_by_column(table: Table, column: str) -> np.ndarray:
     values = table.text(column).str.lower()
-    if (part := _flagged_part(column)) and values.isin([*_TRUE, *_FALSE, ""]).all():
-        return np.where(values.isin(_TRUE), part, "test" if part == "train" else "")
+    if (part := _flagged_part(column)) and values.isin([*cells.TRUE, *cells.FALSE, ""]).all():
+        return np.where(values.isin(cells.TRUE), part, "test" if part == "train" else "")
     table.reject(
         ~values.isin([*_PARTS, ""]), [column], "not train, validation or test. Correct it, or rename the column"
     )

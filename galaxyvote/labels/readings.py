@@ -19,6 +19,7 @@ from galaxyvote.tables import Table, cells, positions
 from galaxyvote.tables.writing import joined
 from galaxyvote.tasks import KINDS, LabelColumns, LabelRequest, Task
 from galaxyvote.tasks.classes import Classes
+from galaxyvote.tasks.numbers import Numbers
 from galaxyvote.tasks.task import Fit
 
 
@@ -29,20 +30,23 @@ class Reading:
 
 
 def only_reading(
-    source: Source, options: LabelOptions, kinds: list[type[Task]], model_task: Task | None
+    source: Source, options: LabelOptions, kinds: list[type[Task]], wanted: str | None, model_task: Task | None
 ) -> Reading | None:
+    """Among these `kinds`, which are all of them unless one is `wanted`."""
+
     def read(table: Table, cutouts: list[Cutout] | None = None, stacks: Sequence[Stack] = ()) -> list[Reading]:
         request = LabelRequest(
             _free_columns(table, options.id_column, own=cutouts is not None),
-            options.label_column,
+            options.label_columns,
             options.tree,
             model_task,
+            wanted,
             kind_stated=options.task is not None,
             class_names=(lambda column: _class_names(stacks, column)) if stacks else None,
         )
         found = list(filter(None, (kind.find_labels(table, request) for kind in kinds)))
-        best = max((columns.fit for columns in found), default=None)
-        return [Reading(columns, cutouts) for columns in found if columns.fit == best]
+        best = max(((columns.fit, columns.by_values) for columns in found), default=None)
+        return [Reading(columns, cutouts) for columns in found if (columns.fit, columns.by_values) == best]
 
     if options.labels is not None:
         given = options.labels
@@ -74,18 +78,27 @@ def _own_tables(source: Source) -> list[tuple[Table, list[Cutout], list[Stack]]]
     found = []
     for stores in alike.values():
         members = set(stores)
-        table = stores[0].table
-        if len(stores) > 1:
-            origin = f"{table.origin} and {counted(len(stores) - 1, 'more file')}"
-            table = replace(
-                table,
-                origin=origin,
-                data=joined([it.table.data for it in stores]),
-                row_numbers=np.concatenate([it.table.row_numbers for it in stores]),
-            )
         cutouts = [cutout for cutout in source.cutouts if cutout.store in members]
-        found.append((table, cutouts, [store for store in stores if isinstance(store, Stack)]))
+        found.append(
+            (
+                _as_one([store.table for store in stores]),
+                cutouts,
+                [store for store in stores if isinstance(store, Stack)],
+            )
+        )
     return found
+
+
+def _as_one(alike: list[Table]) -> Table:
+    first, *others = alike
+    if not others:
+        return first
+    return replace(
+        first,
+        origin=f"{first.origin} and {counted(len(others), 'more file')}",
+        data=joined([table.data for table in alike]),
+        row_numbers=np.concatenate([table.row_numbers for table in alike]),
+    )
 
 
 def _class_names(stacks: Sequence[Stack], column: str) -> Sequence[str]:
@@ -102,18 +115,21 @@ def _tables_beside(source: Source, options: LabelOptions) -> list[Table]:
         table = file.read() if named_so else _with_named_columns(file, options)
         if table and not any(table.data == other.data for other in found):
             found.append(table)
-    return found
+    sides = [parts.named_by_folder(Path(table.origin).parent.name) for table in found]
+    layouts = {(*table.headings, table.untyped, table.decimal_commas) for table in found}
+    one_for_each_side = all(sides) and len(set(sides)) == len(found) and len(layouts) == 1  # train/ and test/
+    return [_as_one(found)] if one_for_each_side else found
 
 
 def _with_named_columns(file: TableFile, options: LabelOptions) -> Table | None:
-    column = options.label_column or options.id_column
+    column = next(iter(options.label_columns), options.id_column)
     if not (column or options.tree):
         return None
     try:
         table = file.read()
     except GalaxyVoteError:  # such as a README
         return None
-    predicted = "model_sha256" in table.headings or Classes.of_predictions(table)
+    predicted = "model_sha256" in table.headings or Classes.of_predictions(table) or Numbers.of_predictions(table)
     return table if not predicted and (not column or table.find(column)) else None
 
 
@@ -135,10 +151,9 @@ def _ask(readings: list[Reading]) -> None:
 
 
 def _refuse(table: Table, options: LabelOptions, kinds: list[type[Task]]) -> None:
-    if options.label_column and Classes not in kinds:
-        raise GalaxyVoteError(f"--label-column names classes, but {kinds[0].kind} are wanted here.")
     if options.label_column:
-        table.require(options.label_column)
+        table.require(*options.label_columns)
+        raise GalaxyVoteError(f"--label-column names classes or numbers, but {kinds[0].kind} are wanted here.")
     if options.tree:
         raise GalaxyVoteError(
             f"{table.origin} has none of the columns of {options.tree}. It has {abbreviate(table.headings, 6)}."
@@ -150,6 +165,6 @@ def _refuse(table: Table, options: LabelOptions, kinds: list[type[Task]]) -> Non
             "Give a classifier's --model, or to train one, --task classes."
         )
     raise (NoLabels if options.labels is None else GalaxyVoteError)(
-        f"{table.origin} has no vote columns that we know, such as Class1.1. For classes, name one of its columns "
+        f"{table.origin} has no known vote columns, such as Class1.1. For classes or numbers, name a column "
         f"({abbreviate(table.headings, 6)}) with --label-column; for your own questions, give --tree."
     )

@@ -6,7 +6,7 @@ Each starts by answering `prior`, so that training starts at the error of the me
 import numpy as np
 
 from galaxyvote.backend import keras
-from galaxyvote.models.layers import ClippedAtExport, TreeSoftmax
+from galaxyvote.models.layers import ClippedAtExport, InUnits, TreeSoftmax
 
 FLOOR = 1e-4  # of a prior whose logarithm is taken
 
@@ -42,6 +42,19 @@ def softmax(features: keras.KerasTensor, prior: np.ndarray) -> keras.KerasTensor
 def normalised_sigmoids(features: keras.KerasTensor, prior: np.ndarray) -> keras.KerasTensor:
     """Sigmoids divided by their sum, which is what cross-entropy makes of them."""
     return keras.layers.Softmax(dtype="float32", name="classes")(output(features, _log_odds(prior), "log_sigmoid"))
+
+
+def in_units(
+    features: keras.KerasTensor, prior: np.ndarray, centres: np.ndarray, spreads: np.ndarray
+) -> keras.KerasTensor:
+    return InUnits(centres, spreads, dtype="float32", name="numbers")(output(features, (prior - centres) / spreads))
+
+
+def with_base_answers(features: keras.KerasTensor, membership: np.ndarray, ancestry: np.ndarray) -> keras.KerasTensor:
+    """The features, and after them the square roots of what an earlier model's tree head answers from them."""
+    logits = keras.layers.Dense(len(ancestry), dtype="float32", name="base_output")(features)
+    roots = TreeSoftmax(membership, ancestry / 2, dtype="float32", name="base_votes")(logits)
+    return keras.layers.Concatenate(dtype="float32", name="features_and_base_votes")([features, roots])
 
 
 def tree(

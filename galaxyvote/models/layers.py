@@ -173,13 +173,31 @@ class TreeSoftmax(Exportable):
         return ops.exp(ops.matmul(logits - ops.matmul(totals, self.membership.T), self.ancestry))
 
     def export(self, x: keras.KerasTensor) -> keras.KerasTensor:
-        def fixed(matrix: np.ndarray, activation: str, name: str, x: keras.KerasTensor) -> keras.KerasTensor:
-            dense = keras.layers.Dense(matrix.shape[1], activation, use_bias=False, trainable=False, name=name)
-            return filled(dense, x, [matrix])
-
+        prefix = self.name.removesuffix("votes")
         picks = (np.diag(answers)[:, answers > 0] for answers in self.membership.T)
-        logs = [fixed(pick, "log_softmax", f"question_{number}", x) for number, pick in enumerate(picks, 1)]
-        return fixed(self.ancestry, "exponential", self.name, keras.layers.Concatenate(name="log_fractions")(logs))
+        logs = [_fixed(x, pick, "log_softmax", f"{prefix}question_{number}") for number, pick in enumerate(picks, 1)]
+        joined = keras.layers.Concatenate(name=f"{prefix}log_fractions")(logs)
+        return _fixed(joined, self.ancestry, "exponential", self.name)
+
+
+class InUnits(Exportable):
+    """From standard deviations about the labels' mean to their own units."""
+
+    def __init__(self, centres: np.ndarray, spreads: np.ndarray, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.centres, self.spreads = centres.astype(np.float32), spreads.astype(np.float32)
+
+    def call(self, x: Any) -> Any:
+        return x * self.spreads + self.centres
+
+    def export(self, x: keras.KerasTensor) -> keras.KerasTensor:
+        dense = keras.layers.Dense(len(self.centres), trainable=False, name=self.name)
+        return filled(dense, x, [np.diag(self.spreads), self.centres])
+
+
+def _fixed(x: keras.KerasTensor, matrix: np.ndarray, activation: str, name: str) -> keras.KerasTensor:
+    dense = keras.layers.Dense(matrix.shape[1], activation, use_bias=False, trainable=False, name=name)
+    return filled(dense, x, [matrix])
 
 
 class ClippedAtExport(Exportable):

@@ -78,7 +78,8 @@ class Recipe(Settings):
     cross_entropy: float = 0.0  # the weight of the votes' cross-entropy beside their squared error
     balance: bool = False  # weigh classes equally in the loss, however rare
     freeze: bool = False  # train the output layer alone
-    reframe: bool = False  # have `predict` rescale galaxies far from the trained size
+    reframe: bool = False  # fit the crop to the training set; for votes, also have `predict` rescale odd sizes
+    radius: float | None = None  # of the galaxies that the crop suits, as a share of the side; None is Galaxy Zoo's
     tuned_for: int = 0  # the number of galaxies that `scaled_to` starts from; 0 never scales
     seed: int = 0
 

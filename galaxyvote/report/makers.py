@@ -33,7 +33,11 @@ def find(
         ensemble = Ensemble([path])
         for views in (None, 1):
             answers = Answers.joined(list(ensemble.answer(cutouts[:REPEATED], replace(options, views=views))))
-            if np.allclose(task.in_own_order(answers.values, ensemble.task), predictions[:REPEATED], atol=TOLERANCE):
+            if np.allclose(
+                task.in_own_order(answers.values, ensemble.task),
+                predictions[:REPEATED],
+                atol=TOLERANCE * ensemble.task.units.max(),
+            ):
                 return [path]
     return []
 

@@ -11,6 +11,7 @@ import simplejpeg
 
 from galaxyvote import files, plots, progress
 from galaxyvote.report.subject import Predicted, Subject
+from galaxyvote.tasks import scores
 
 GALLERY = 14
 
@@ -35,14 +36,24 @@ def _section(predicted: Predicted) -> dict[str, Any]:
     task, targets, predictions = predicted.task, predicted.targets, predicted.predictions
     doubt = task.doubt(predictions).argsort(kind="stable")
     galleries = {"Most confident": doubt[:GALLERY], "Least certain": doubt[::-1][:GALLERY]}
+    if not task.doubt(predictions).any():  # its answers are all as certain
+        rising = predictions[:, 0].argsort(kind="stable")
+        galleries = {
+            f"Lowest {task.columns[0]}": rising[:GALLERY],
+            f"Highest {task.columns[0]}": rising[::-1][:GALLERY],
+        }
     section: dict[str, Any] = {"count": f"{len(predictions):,}"}
     if targets is not None:
-        galleries["Worst"] = np.nanmean((targets - predictions) ** 2, axis=1).argsort()[::-1][:GALLERY]
+        galleries["Worst"] = np.nanmean(((targets - predictions) / task.units) ** 2, axis=1).argsort()[::-1][:GALLERY]
         section["score"] = f"{task.metric} {task.score_with_interval(targets, predictions)}"
         section["figures"] = {title: _inline(figure) for title, figure in task.figures(targets, predictions).items()}
-        section["table"] = task.details(targets, predictions).round(3)
+        section["table"] = task.details(targets, predictions).map(_cell)
     section["galleries"] = {title: _gallery(predicted, rows) for title, rows in galleries.items()}
     return section
+
+
+def _cell(value: object) -> object:
+    return scores.figure(value, 3) if isinstance(value, float) else value
 
 
 def _gallery(predicted: Predicted, rows: np.ndarray) -> list[dict[str, str]]:

@@ -104,7 +104,9 @@ def _of_table(path: Path, source: Source | None, options: ReportOptions) -> Subj
     card = checkpoint.read_card(options.model) if options.model else None
     task = card.task if card else next(filter(None, (kind.of_predictions(table) for kind in KINDS.values())), None)
     if task is None:
-        raise GalaxyVoteError(f"{table.origin} has neither a known campaign's answers nor classes. Give its --model.")
+        raise GalaxyVoteError(
+            f"{table.origin} has neither a known campaign's answers, classes nor numbers. Give its --model."
+        )
     predictions = task.read_predictions(table)
     answered = np.isfinite(predictions).all(axis=1)
     ids = table.text(table.require("GalaxyID")[0])[answered].tolist()
@@ -152,6 +154,9 @@ def _scored(
     if too_few(seen.sum(), (~seen).sum()):
         return replace(subject, remark=remark)
     rows = rows[~seen]
+    task = checkpoint.read_card(models[0]).task
+    if task.columns == predicted.task.columns:  # it knows the units that a table does not
+        predicted = replace(predicted, task=task)
     ids, targets = [predicted.ids[row] for row in rows], dataset.targets[label_rows[rows]]
     scored = replace(predicted, ids=ids, predictions=predicted.predictions[rows], targets=targets)
     return replace(subject, origin="labelled galaxies", predicted=scored, remark=remark)

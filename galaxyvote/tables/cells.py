@@ -12,6 +12,7 @@ ID_HEADINGS = ("GalaxyID", "dr7objid", "id", "id_str", "objid", "object_id", "ia
 OUR_HEADINGS = ("galaxyid", "class", "flags", "radius_px", "zoom", "model_sha256", "settings", "problem")
 EMPTY = ("", "nan", "na", "n/a", "#n/a", "<na>", "null", "?", "-", "--", "---", "...")  # in lower case
 
+TRUE, FALSE = ("true", "1", "yes", "y", "t"), ("false", "0", "no", "n", "f")
 GUARD = r"^'([-+=@])"  # the apostrophe that keeps a spreadsheet from running text
 # Text that a spreadsheet would run. Negative numbers, dashes and declinations such as -05:42:42 are left alone.
 FORMULA = r"^(?:[=@\t\r]|[+-](?:[^\d.+-]|.*[^\d.eE_:+\sdhms°-]))"

@@ -16,6 +16,7 @@ from galaxyvote.tasks.tree import Question, Tree
 Values = Literal["scaled", "fractions", "counts"]
 FOLDER = Path(__file__).with_name("trees")
 SUM_TOLERANCE = 0.04  # seven answers, each rounded to two places
+_OPTIONAL = ("after", "scaled", "words", "published", "starts_from")
 
 
 @dataclass(frozen=True)
@@ -98,32 +99,49 @@ def read(path: Path) -> Campaign:
 
 def _from_toml(path: Path, described: dict[str, Any]) -> Campaign:
     values = described.pop("values", None)
+    patterns = described.pop("columns", ["{question}_{answer}"])
+    if not (isinstance(patterns, list) and patterns and all("{answer}" in str(pattern) for pattern in patterns)):
+        raise GalaxyVoteError(f'{path}: columns must be a list such as ["{{question}}-dr5_{{answer}}"].')
     endings = values if isinstance(values, dict) else {"": values}
     if not endings or any(form not in get_args(Values) for form in endings.values()):
         raise GalaxyVoteError(f'{path} must start with values = "counts", "fractions" or "scaled".')
     if not described:
         raise GalaxyVoteError(f"{path} has no questions.")
     questions: list[Question] = []
-    headings: list[str] = []
+    spellings: list[list[str]] = [[] for _ in patterns]
     columns: list[str] = []
     for index, (name, entry) in enumerate(described.items()):
         question = _question(f"{path}: [{name}]", name, entry, later=list(described)[index + 1 :])
         names = [f"{name}_{answer}" for answer in question.answers]
         questions.append(question)
-        headings += map(str, entry["answers"].values()) if isinstance(entry["answers"], dict) else names
+        for headings, pattern in zip(spellings, patterns, strict=True):
+            headings += _headings(pattern, name, entry)
         columns += map(str, entry.get("scaled", names))
-    if len(set(headings)) < len(headings) or len(set(columns)) < len(columns):
+    if any(len(set(names)) < len(names) for names in (*spellings, columns)):
         raise GalaxyVoteError(f"{path} gives two answers the same column.")
     tree = Tree(tuple(questions), tuple(columns))
-    forms = [Form(tree, tuple(heading + ending for heading in headings), form) for ending, form in endings.items()]
+    forms = [
+        Form(tree, tuple(heading + ending for heading in headings), form)
+        for ending, form in endings.items()
+        for headings in spellings
+    ]
     own = [Form(tree, tree.columns, "scaled")] if tree.columns != tree.names else []
     return Campaign(tree, (*own, *forms))
 
 
+def _headings(pattern: str, name: str, entry: dict[str, Any]) -> list[str]:
+    """A question that gives its `published` name has its answers' parts of a heading, and otherwise whole ones."""
+    answers = entry["answers"]
+    written = list(map(str, answers.values() if isinstance(answers, dict) else answers))
+    if isinstance(answers, dict) and "published" not in entry:
+        return written
+    return [pattern.replace("{question}", entry.get("published", name)).replace("{answer}", it) for it in written]
+
+
 def _question(place: str, name: str, entry: Any, later: list[str]) -> Question:
     answers = entry.get("answers") if isinstance(entry, dict) else None
-    if not isinstance(answers, list | dict) or set(entry) - {"answers", "after", "scaled", "words"}:
-        raise GalaxyVoteError(f"{place} takes a list of answers and, optionally, after, scaled and words.")
+    if not isinstance(answers, list | dict) or set(entry) - {"answers", *_OPTIONAL}:
+        raise GalaxyVoteError(f"{place} takes a list of answers and, optionally, {', '.join(_OPTIONAL)}.")
     answers = tuple(map(str, answers))
     scaled, words = entry.get("scaled", list(answers)), entry.get("words", {})
     if not isinstance(scaled, list) or len(scaled) != len(answers):
@@ -133,4 +151,6 @@ def _question(place: str, name: str, entry: Any, later: list[str]) -> Question:
     words = {answer: str(text) for answer, text in words.items()}
     if unknown := set(re.findall(r"\{(.+?)\}", " ".join(words.values()))) - set(later):
         raise GalaxyVoteError(f"{place} has words that name {abbreviate(unknown)}, which is no later question.")
-    return Question(name, answers, entry.get("after"), words)
+    if not isinstance(entry.get("published", ""), str) or not isinstance(entry.get("starts_from", {}), dict):
+        raise GalaxyVoteError(f"{place} needs text for published, and answers by name for starts_from.")
+    return Question(name, answers, entry.get("after"), words, entry.get("starts_from", {}))

@@ -31,7 +31,7 @@ def names_in(table: Table, column: str, stated: bool, among_pictures: bool) -> p
         return names
 
     whole = names.str.fullmatch(r"[-+]?\d+")
-    cause = f"a number rather than a class. Numbers cannot be learnt; bin them, give --tree for votes, {_KEEP}"
+    cause = f"a number rather than a class. Pass --task numbers to learn measurements, {_KEEP}"
     table.reject(numeric & ~whole & ~empty, [column], cause)
     distinct = set(names) - {""}
     if (whole | empty).all():
@@ -43,7 +43,7 @@ def names_in(table: Table, column: str, stated: bool, among_pictures: bool) -> p
     if len(distinct) > MOST_NUMBERED and ((whole | empty).all() or 2 * len(distinct) > (~empty).sum()):
         raise GalaxyVoteError(
             f"{table.origin}: {column} has {len(distinct):,} different values in {(~empty).sum():,} rows, like a "
-            "measurement or a name. Choose another --label-column, or pass --task classes if they are classes."
+            "measurement or a name. Pass --task numbers or --task classes, or choose another --label-column."
         )
     if clash := misspelt(names.unique()):
         table.reject(

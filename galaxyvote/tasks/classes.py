@@ -11,15 +11,13 @@ import pandas as pd
 from galaxyvote.errors import GalaxyVoteError, abbreviate
 from galaxyvote.recipe import Recipe
 from galaxyvote.tables import Table, cells
-from galaxyvote.tasks import class_labels, probabilities
-from galaxyvote.tasks.scores import Score, share_score
-from galaxyvote.tasks.task import Calibration, Evidence, Fit, LabelColumns, LabelRequest, Task
+from galaxyvote.tasks import class_labels, links, probabilities, samples
+from galaxyvote.tasks.scores import Score, as_text, share_score
+from galaxyvote.tasks.task import Calibration, Evidence, Fit, LabelColumns, LabelRequest, Task, named_or_only
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-HEADINGS = ("class", "label", "labels", "ans")
-CUTS = (0.03, 0.1, 0.3, 0.5, 0.7, 0.9)
 SAMPLES = 6  # pictures of each class in samples.png
 
 
@@ -59,16 +57,8 @@ class Classes(Task):
 
     @classmethod
     def find_labels(cls, table: Table, request: LabelRequest) -> LabelColumns | None:
-        if request.tree:
-            return None
-        named = list(filter(None, map(table.find, [request.column] if request.column else HEADINGS)))
-        if len(named) > 1:
-            raise GalaxyVoteError(f"{table.origin} has labels in {abbreviate(named)}. Choose with --label-column.")
-        if named:
-            return _ClassColumn(table, named[0], Fit.BY_NAME, request)
-        if len(request.free_columns) == 1 and not request.column:
-            return _ClassColumn(table, request.free_columns[0], Fit.BY_ELIMINATION, request)
-        return None
+        found = named_or_only(table, request)
+        return _ClassColumn(table, found[0][0], found[1], request) if found and len(found[0]) == 1 else None
 
     def describe_labels(self, targets: np.ndarray) -> str:
         counts = (
@@ -80,13 +70,17 @@ class Classes(Task):
         return targets.argmax(axis=1)
 
     def unused_settings(self, recipe: Recipe) -> dict[str, str]:
-        unused = dict.fromkeys(("cross_entropy", "reframe"), "the labels are classes")
+        unused = {"cross_entropy": "the labels are classes"}
         return unused if recipe.head in ("softmax", "sigmoid") else {**unused, "head": "classes get a softmax"}
 
     def head(self, features: Any, recipe: Recipe, prior: np.ndarray) -> Any:
         from galaxyvote.models import heads
 
         return (heads.normalised_sigmoids if recipe.head == "sigmoid" else heads.softmax)(features, prior)
+
+    def link(self, recipe: Recipe) -> links.Link | None:
+        count = len(self.columns)
+        return None if recipe.head == "sigmoid" else links.Softmaxes(np.ones((count, 1)), np.eye(count))
 
     def loss(self, recipe: Recipe) -> Callable[[Any, Any], Any]:
         from galaxyvote.models import losses
@@ -112,35 +106,17 @@ class Classes(Task):
 
     def details(self, targets: np.ndarray, predictions: np.ndarray) -> pd.DataFrame:
         """Each class against the rest, with every galaxy given its most probable class."""
-        from sklearn.metrics import average_precision_score
+        chosen = np.eye(len(self.columns), dtype=bool)[predictions.argmax(axis=1)]
+        return samples.details("class", self.columns, targets, predictions, chosen)
 
-        rows = []
-        for index, name in enumerate(self.columns):
-            true, chosen = targets[:, index] > 0, predictions.argmax(axis=1) == index
-            rows.append(
-                {
-                    "class": name,
-                    "galaxies": int(true.sum()),
-                    "completeness": share_score(chosen[true]),
-                    "purity": share_score(true[chosen]).value,
-                    "average precision": average_precision_score(true, predictions[:, index]) if true.any() else np.nan,
-                }
-            )
-        return pd.DataFrame(rows)
+    def brief(self, targets: np.ndarray, predictions: np.ndarray) -> str:
+        return f"{super().brief(targets, predictions)}, AUC {samples.mean_auc(targets, predictions):.3f}"
 
     def advice(self, targets: np.ndarray, predictions: np.ndarray, interval_widths: list[float] | None) -> str:
-        rows = []
-        for name, true, probability in zip(self.columns, targets.T > 0, predictions.T, strict=True):
-            row = {"class": name}
-            for cut in CUTS:
-                selected = probability > cut
-                purity, completeness = share_score(true[selected]), share_score(selected[true])
-                row[f"p > {cut}"] = f"{purity.value:.2f} / {completeness.value:.2f}".replace("nan", "-")
-            rows.append(row)
-        return f"Purity / completeness of a cut on the probability:\n{pd.DataFrame(rows).to_string(index=False)}"
+        return samples.cuts("class", self.columns, targets, predictions)
 
     def run_details(self, targets: np.ndarray, predictions: np.ndarray) -> str:
-        details = self.details(targets, predictions).to_string(index=False, float_format="%.3f")
+        details = as_text(self.details(targets, predictions))
         return f"{details}\n\n{self.advice(targets, predictions, None)}"
 
     def _confusion(self, targets: np.ndarray, predictions: np.ndarray) -> "Figure":
@@ -150,11 +126,8 @@ class Classes(Task):
         return plots.confusion(self.columns, targets.T.astype(int) @ chosen)
 
     def figures(self, targets: np.ndarray, predictions: np.ndarray) -> dict[str, "Figure"]:
-        from galaxyvote import plots
-
-        panels = dict(zip(self.columns, np.eye(len(self.columns), dtype=bool), strict=True))
         return {
-            "Calibration": plots.calibration(panels, targets, predictions),
+            "Calibration": samples.calibration(self.columns, targets, predictions),
             "Confusion matrix": self._confusion(targets, predictions),
         }
 
@@ -170,18 +143,14 @@ class Classes(Task):
         return {"confusion.png": self._confusion(targets, predictions), "samples.png": plots.samples(by_class)}
 
     @property
-    def _headings(self) -> list[str]:
-        """A class that has the name of another of our columns gives way."""
-        return [f"p_{name}" if name.casefold() in cells.OUR_HEADINGS else name for name in self.columns]
+    def headings(self) -> list[str]:
+        return samples.headings(self.columns)
 
-    def table(self, predictions: np.ndarray) -> pd.DataFrame:
-        table = pd.DataFrame(predictions, columns=self._headings)
+    def table(self, predictions: np.ndarray, interval_widths: list[float] | None = None) -> pd.DataFrame:
+        table = super().table(predictions)
         likeliest = pd.Series(np.array(self.columns)[predictions.argmax(axis=1)], dtype="str")
         table.insert(0, "class", likeliest.mask(np.isnan(predictions[:, 0])))
         return table
-
-    def read_predictions(self, table: Table) -> np.ndarray:
-        return table.numbers([it if it in table.headings else table.require(it)[0] for it in self._headings])
 
     @classmethod
     def of_predictions(cls, table: Table) -> Task | None:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 RESAMPLES = 1000
 MAX_DRAWN = 5000  # more galaxies are resampled in this many groups, which gives the same spread sooner
@@ -18,7 +19,16 @@ class Score:
     galaxies: int
 
     def __str__(self) -> str:
-        return f"{self.value:.4f} ({self.low:.4f} to {self.high:.4f})"
+        return f"{figure(self.value)} ({figure(self.low)} to {figure(self.high)})"
+
+
+def figure(value: float, decimals: int = 4) -> str:
+    """A user's own unit may need an exponent."""
+    return f"{value:.{decimals}f}" if value == 0 or 10 ** (1 - decimals) <= abs(value) < 1e6 else f"{value:.3g}"
+
+
+def as_text(details: pd.DataFrame) -> str:
+    return details.to_string(index=False, float_format=lambda value: figure(value, 3))
 
 
 NO_SCORE = Score(np.nan, np.nan, np.nan, 0)

@@ -13,15 +13,17 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 import numpy as np
 import pandas as pd
 
-from galaxyvote.errors import GalaxyVoteError, counted
+from galaxyvote.errors import GalaxyVoteError, abbreviate, counted
 from galaxyvote.recipe import Recipe
-from galaxyvote.tables import Table
-from galaxyvote.tasks.scores import Score
+from galaxyvote.tables import Table, cells
+from galaxyvote.tasks.links import Link
+from galaxyvote.tasks.scores import Score, figure
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 KINDS: dict[str, type["Task"]] = {}
+HEADINGS = ("class", "label", "labels", "ans")
 
 
 class Fit(IntEnum):
@@ -29,7 +31,6 @@ class Fit(IntEnum):
 
     BY_ELIMINATION = 1  # the column is the only one left
     BY_NAME = 2
-    BY_NAME_AND_VALUES = 3
 
 
 @dataclass(frozen=True)
@@ -37,9 +38,10 @@ class LabelRequest:
     """What is known, before a table is read, about the labels that are wanted from it."""
 
     free_columns: list[str]  # those that are not ids, paths, positions or the split
-    column: str | None = None  # --label-column
+    columns: tuple[str, ...] = ()  # --label-column
     tree: Path | None = None  # --tree
     model_task: "Task | None" = None  # when scoring, the task that the labels must fit
+    kind: str | None = None  # the one that the user, the recipe or the model asks for
     kind_stated: bool = False  # whether the user gave --task
     class_names: Callable[[str], Sequence[str]] | None = None  # in a file of pictures, those of a column's numbers
 
@@ -51,6 +53,7 @@ class LabelColumns(ABC):
     kind: str
     fit: Fit
     headings: list[str]
+    by_values: bool = False  # whether its values speak for it, against another reading of the same columns
 
     @abstractmethod
     def labelled(self) -> np.ndarray:
@@ -59,6 +62,23 @@ class LabelColumns(ABC):
     @abstractmethod
     def read(self, rows: np.ndarray) -> tuple["Task", np.ndarray]:
         """The task and the targets of some labelled rows."""
+
+    def confidence(self, rows: np.ndarray) -> np.ndarray | None:
+        """(rows, answers): how much each of those targets should count, if they differ."""
+        return None
+
+
+def named_or_only(table: Table, request: LabelRequest) -> tuple[list[str], Fit] | None:
+    """The columns that the user named, or else one with a usual heading, or else the only one left."""
+    if request.tree:
+        return None
+    if request.columns:
+        return (table.require(*request.columns), Fit.BY_NAME) if all(map(table.find, request.columns)) else None
+    if len(named := list(filter(None, map(table.find, HEADINGS)))) > 1:
+        raise GalaxyVoteError(f"{table.origin} has labels in {abbreviate(named)}. Choose with --label-column.")
+    if named:
+        return named, Fit.BY_NAME
+    return (request.free_columns, Fit.BY_ELIMINATION) if len(request.free_columns) == 1 else None
 
 
 @dataclass(frozen=True)
@@ -83,6 +103,7 @@ class Task(ABC):
     """A subclass is a frozen dataclass, whose fields a checkpoint stores."""
 
     kind: ClassVar[str]  # as in --task
+    family: ClassVar[str | None] = None  # another word of --task that covers it
     metric: ClassVar[str]  # its score's name; in lower case, also that of its Keras metric
     monitor: ClassVar[str]  # the column of the history that ranks epochs, lowest first
     blind_guess: ClassVar[str]  # the best answer without a picture, in words
@@ -112,6 +133,20 @@ class Task(ABC):
         """The (n, answers) of a task that answers like this one."""
         return values[:, [other.columns.index(column) for column in self.columns]]
 
+    def arranged(self, values: np.ndarray, headings: list[str]) -> np.ndarray:
+        """Targets from a table's (n, headings) values, by name. A column that it lacks is unknown."""
+        if len(headings) == len(self.columns) == 1:
+            return values.astype(np.float32)
+        given, own = (list(map(cells.plain, names)) for names in (headings, self.columns))
+        if unknown := [heading for heading in headings if cells.plain(heading) not in own]:
+            raise GalaxyVoteError(f"The model predicts {abbreviate(self.columns, 12)}, not {abbreviate(unknown)}.")
+        return pd.DataFrame(values, columns=given).reindex(columns=own).to_numpy(np.float32)
+
+    @property
+    def units(self) -> np.ndarray:
+        """(answers,): errors of these sizes are equally bad."""
+        return np.ones(len(self.columns), np.float32)
+
     # Labels
 
     @classmethod
@@ -136,6 +171,10 @@ class Task(ABC):
     @abstractmethod
     def head(self, features: Any, recipe: Recipe, prior: np.ndarray) -> Any:
         """The last layers, which start by answering `prior`. The only one with weights is called "output"."""
+
+    def link(self, recipe: Recipe) -> Link | None:
+        """Its head in numpy, if that can be fitted by itself."""
+        return None
 
     @abstractmethod
     def loss(self, recipe: Recipe) -> Callable[[Any, Any], Any]: ...
@@ -166,7 +205,11 @@ class Task(ABC):
 
     def headline(self, score: Score, baseline: float, aside: str = "") -> str:
         galaxies = counted(score.galaxies, "galaxy", "galaxies")
-        return f"{self.metric} {score} on {galaxies}{aside}; {self.blind_guess} gives {baseline:.4f}."
+        return f"{self.metric} {score} on {galaxies}{aside}; {self.blind_guess} gives {figure(baseline)}."
+
+    def brief(self, targets: np.ndarray, predictions: np.ndarray) -> str:
+        """The score in a few words, to set beside another."""
+        return f"{self.metric} {figure(self.score(targets, predictions))}"
 
     def run_details(self, targets: np.ndarray, predictions: np.ndarray) -> str:
         """What a run prints under its score."""
@@ -184,15 +227,20 @@ class Task(ABC):
 
     # Tables of predictions
 
-    def table(self, predictions: np.ndarray) -> pd.DataFrame:
-        return pd.DataFrame(predictions, columns=self.columns)
+    @property
+    def headings(self) -> list[str]:
+        """Of its answers, in a table."""
+        return list(self.columns)
+
+    def table(self, predictions: np.ndarray, interval_widths: list[float] | None = None) -> pd.DataFrame:
+        return pd.DataFrame(predictions, columns=self.headings)
 
     def catalogue(self, predictions: np.ndarray, interval_widths: list[float] | None) -> pd.DataFrame:
-        return self.table(predictions)
+        return self.table(predictions, interval_widths)
 
     def read_predictions(self, table: Table) -> np.ndarray:
         """From its `table` or its `catalogue`."""
-        return table.numbers(table.require(*self.columns))
+        return table.numbers([it if it in table.headings else table.require(it)[0] for it in self.headings])
 
     @classmethod
     def of_predictions(cls, table: Table) -> "Task | None":
@@ -214,6 +262,11 @@ def kind_called(name: str) -> type[Task]:
             f"The task {name!r} is not one that can be learnt; choose from {', '.join(sorted(KINDS))}."
         )
     return KINDS[name]
+
+
+def kinds_called(name: str) -> list[type[Task]]:
+    """That kind, and the others of its family."""
+    return [kind_called(name), *(kind for kind in KINDS.values() if kind.family == name)]
 
 
 def from_json(stored: dict[str, Any]) -> Task:

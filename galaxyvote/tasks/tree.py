@@ -18,6 +18,8 @@ class Question:
     answers: tuple[str, ...]
     after: str | None = None  # the answer that leads here, as "<question>_<answer>"; None if all are asked
     words: dict[str, str] = field(default_factory=dict, compare=False, repr=False)  # see descriptions.py
+    # For an answer that divides one of another campaign's question of this name, that answer.
+    starts_from: dict[str, str] = field(default_factory=dict, compare=False, repr=False)
 
 
 @dataclass(frozen=True)
@@ -84,3 +86,12 @@ class Tree:
         for answer, parent in np.argwhere(self.parents.T):
             scaled[:, answer] = np.where(scaled[:, parent] == 0, 0, scaled[:, parent] * fractions[:, answer])
         return scaled
+
+    def voters(self, counts: np.ndarray) -> np.ndarray:
+        """(n, answers): for each answer, how many volunteers its scaled fraction is a share of."""
+        voters, reach = self.totals(counts), self.reach(self.scale(self.fractions(counts)))
+        for answer, parent in np.argwhere(self.parents.T):
+            reached = reach[:, answer] > 0
+            own = voters[:, answer] / np.where(reached, reach[:, answer], 1)
+            voters[:, answer] = np.where(reached, np.minimum(own, voters[:, parent]), voters[:, parent])
+        return voters

@@ -1,6 +1,7 @@
 """The task of predicting volunteers' scaled vote fractions."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
@@ -11,13 +12,17 @@ import pandas as pd
 from galaxyvote.errors import GalaxyVoteError, abbreviate, counted
 from galaxyvote.recipe import Recipe
 from galaxyvote.tables import Table
-from galaxyvote.tasks import campaigns, descriptions, intervals, scores
+from galaxyvote.tasks import campaigns, descriptions, intervals, links, scores
 from galaxyvote.tasks.campaigns import Form
 from galaxyvote.tasks.task import Calibration, Evidence, Fit, LabelColumns, LabelRequest, Task
 from galaxyvote.tasks.tree import Question, Tree
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+
+# A model's fractions miss the true ones by about as much as a poll of this many volunteers does.
+RELIABLE_VOTES = 8
 
 
 @dataclass(frozen=True)
@@ -41,21 +46,19 @@ class VoteTree(Tree, Task):
 
     @classmethod
     def find_labels(cls, table: Table, request: LabelRequest) -> LabelColumns | None:
-        if request.column:
+        if request.columns:
             return None
         if request.tree:
-            forms = campaigns.read(request.tree).forms
-            present = _first_present(forms, table)
-            whole = len(forms) == 1  # a user's own tree names just the columns that are wanted
-            return _VoteColumns(table, forms[0] if whole else present, request.model_task) if present else None
-        found = {name: _first_present(it.forms, table) for name, it in campaigns.packaged().items()}
-        found = {name: form for name, form in found.items() if form}
-        if len(found) > 1:
-            raise GalaxyVoteError(f"{table.origin} has the votes of {abbreviate(found)}. Choose with --tree.")
-        form = next(iter(found.values()), None)
+            campaign = campaigns.read(request.tree)
+            whole = len(campaign.forms) == 1  # a user's own tree names just the columns that are wanted
+            present = _first_present(campaign.forms, table)
+            if not present:
+                return None
+            return _VoteColumns(table, campaign.forms[0] if whole else present, campaign.forms, request.model_task)
+        form, forms = _packaged_form(table, request.model_task)
         if not form and isinstance(task := request.model_task, Tree):
             form = Form(task, task.columns, "scaled").present_in(table)
-        return _VoteColumns(table, form, request.model_task) if form else None
+        return _VoteColumns(table, form, forms, request.model_task) if form else None
 
     def describe_labels(self, targets: np.ndarray) -> str:
         known = np.isfinite(targets).any(axis=0) @ self.membership > 0
@@ -72,6 +75,9 @@ class VoteTree(Tree, Task):
         if recipe.head == "tree":
             return heads.tree(features, self.fractions(np.maximum(prior, heads.FLOOR)), self.membership, self.ancestry)
         return getattr(heads, recipe.head)(features, prior)
+
+    def link(self, recipe: Recipe) -> links.Link | None:
+        return links.Softmaxes(self.membership, self.ancestry, RELIABLE_VOTES) if recipe.head == "tree" else None
 
     def loss(self, recipe: Recipe) -> Callable[[Any, Any], Any]:
         from galaxyvote.models import losses
@@ -140,12 +146,12 @@ class VoteTree(Tree, Task):
 
     @classmethod
     def of_predictions(cls, table: Table) -> Task | None:
+        found = []
         for campaign in campaigns.packaged().values():
             tree = campaign.tree
             headings = tree.names if table.find(f"{tree.questions[0].name}_asked") else tree.columns
-            if form := Form(tree, headings, "scaled").present_in(table):
-                return cls.of(form.tree)
-        return None
+            found += _whole((Form(tree, headings, "scaled"),), table)
+        return cls.of(max(found, key=lambda form: len(form.headings)).tree) if found else None
 
     def doubt(self, predictions: np.ndarray) -> np.ndarray:
         """The mean entropy of the questions that a volunteer is asked."""
@@ -159,16 +165,48 @@ class VoteTree(Tree, Task):
         return [f"{self.names[row.argmax()].replace('_', ' ')} {row.max():.2f}" for row in first_question]
 
 
+def _whole(forms: tuple[Form, ...], table: Table) -> list[Form]:
+    """What `table` has of each form, where it has every answer of those questions, and of those that lead to them."""
+    found = []
+    for form in forms:
+        with suppress(GalaxyVoteError):
+            if (present := form.present_in(table)) and all(map(table.find, present.headings)):
+                found.append(present)
+    return found
+
+
 def _first_present(forms: tuple[Form, ...], table: Table) -> Form | None:
-    return next(filter(None, (form.present_in(table) for form in forms)), None)
+    """A whole one, or else a part of one, which will say what it lacks when it is read."""
+    return next(iter(_whole(forms, table)), None) or next(filter(None, (it.present_in(table) for it in forms)), None)
+
+
+def _packaged_form(table: Table, model_task: Task | None) -> tuple[Form | None, tuple[Form, ...]]:
+    """The votes of the one packaged campaign that `table` has, and that campaign's forms."""
+    packaged = campaigns.packaged()
+    found: dict[str, Form] = {}
+    for name, campaign in packaged.items():
+        for form in _whole(campaign.forms, table)[:1]:
+            if not any(set(form.headings) <= set(other.headings) for other in found.values()):
+                found = {key: it for key, it in found.items() if not set(it.headings) < set(form.headings)} | {
+                    name: form
+                }
+    if len(found) > 1:  # a file of several campaigns has no votes where one did not see its galaxies
+        voted = {name: form for name, form in found.items() if np.isfinite(form.read(table)).any()}
+        found = {name: form for name, form in voted.items() if VoteTree.of(form.tree) == model_task} or voted or found
+    if len(found) > 1:
+        raise GalaxyVoteError(f"{table.origin} has the votes of {abbreviate(found, 9)}. Choose with --tree.")
+    for name, form in found.items():
+        return form, packaged[name].forms
+    return _first_present(tuple(form for it in packaged.values() for form in it.forms), table), ()
 
 
 class _VoteColumns(LabelColumns):
     kind = VoteTree.kind
     fit = Fit.BY_NAME
 
-    def __init__(self, table: Table, form: Form, model_task: Task | None) -> None:
+    def __init__(self, table: Table, form: Form, others: tuple[Form, ...], model_task: Task | None) -> None:
         self.table, self.form, self.headings, self.model_task = table, form, list(form.headings), model_task
+        self.others = others  # its campaign's forms
 
     @cached_property
     def _votes(self) -> np.ndarray:
@@ -183,6 +221,16 @@ class _VoteColumns(LabelColumns):
         if not (isinstance(task, VoteTree) and _share_questions(task, tree)):
             return VoteTree.of(tree), votes
         return task, pd.DataFrame(votes, columns=tree.names).reindex(columns=task.names).to_numpy(np.float32)
+
+    def confidence(self, rows: np.ndarray) -> np.ndarray | None:
+        """The inverse of a target's variance about a model's answer, if the table counts the votes."""
+        counted = [self.form, *_whole(self.others, self.table)]
+        form = next((it for it in counted if it.values == "counts" and it.tree == self.form.tree), None)
+        if form is None or self.model_task:
+            return None
+        voters = form.tree.voters(np.nan_to_num(self.table.take(rows).numbers(self.table.require(*form.headings))))
+        confidence = np.maximum(voters, 1) / (np.maximum(voters, 1) + RELIABLE_VOTES)
+        return (confidence / confidence[np.isfinite(self._votes[rows])].mean()).astype(np.float32)
 
 
 def _share_questions(one: Tree, other: Tree) -> bool:

@@ -51,7 +51,7 @@ class TrainingData:
         return replace(self, split=split, teaching=NO_TEACHING)
 
     def examples(self, rows: np.ndarray) -> Examples:
-        return Examples(self.array.images, self.dataset.targets, self.weights, rows)
+        return Examples(self.array.images, self.dataset.targets, self.weights, rows, confidence=self.dataset.confidence)
 
     def ids(self, rows: np.ndarray) -> list[str]:
         return [self.dataset.cutouts[row].id for row in rows]
@@ -69,7 +69,7 @@ class TrainingData:
 
     def training_set(self) -> TrainingSet:
         own = TrainingSet.of(self.ids(self.split.train), self.array.signatures[self.split.train])
-        return own + self.teaching.training_set() if self.teaching.teachers else own
+        return own + self.teaching.training_set()
 
     def digests(self) -> dict[str, str]:
         """Short names for the content, wherever it is stored."""
@@ -78,7 +78,7 @@ class TrainingData:
             sides += [fold.tobytes() for fold in self.folds]
         return {
             "pictures": files.digest(self.array.fingerprints.tobytes()),
-            "labels": files.digest(repr(self.dataset.task), self.dataset.targets.tobytes()),
+            "labels": labels_digest(self.dataset),
             "split": files.digest(*sides),
             "weights": files.digest(self.weights.round(2).tobytes()),
             **({"teachers": self.teaching.digest()} if self.teaching.teachers else {}),
@@ -109,6 +109,10 @@ class TrainingData:
             model = "a teacher or the starting model" if self.teaching.teachers else "the starting model"
             lines.append(f"Seen: {model} was trained on {seen:,} of them, which may train but never score.")
         return lines
+
+
+def labels_digest(dataset: Dataset) -> str:
+    return files.digest(repr(dataset.task), dataset.targets.tobytes())
 
 
 def spread_sample(rows: np.ndarray, most: int = SAMPLE) -> np.ndarray:

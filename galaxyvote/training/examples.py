@@ -23,6 +23,12 @@ class Examples:
     weights: np.ndarray  # (n,) float32
     rows: np.ndarray
     epoch_rows: int | None = None  # how many of them make an epoch, if not all
+    confidence: np.ndarray | None = None  # (n, answers) float32: how much each target counts, if they differ
+
+    def for_the_loss(self, rows: np.ndarray) -> np.ndarray:
+        """The targets, and after them their confidence."""
+        targets = self.targets[rows]
+        return targets if self.confidence is None else np.concatenate([targets, self.confidence[rows]], axis=-1)
 
     def prior(self) -> np.ndarray:
         return scores.prior(self.targets[self.rows], self.weights[self.rows])
@@ -75,7 +81,7 @@ def augmented(
                 augmentation.restretch(batch[index], rng)
         rows = rows.reshape(restyled.shape)
         scale = padded_size(batch_size, replicas) / batch_size
-        return _padded((pixels, examples.targets[rows], scale * examples.weights[rows]), replicas, axis=1)
+        return _padded((pixels, examples.for_the_loss(rows), scale * examples.weights[rows]), replicas, axis=1)
 
     return parallel.ahead(make, plans())
 
@@ -89,7 +95,9 @@ def plain(examples: Examples, recipe: Recipe, part: slice, replicas: int = 1) ->
     kept, rows = slice(margin, margin + recipe.size), examples.rows[part]
     scale = padded_size(len(examples.rows), replicas) / len(examples.rows)
     return _padded(
-        (examples.images[rows, kept, kept], examples.targets[rows], scale * examples.weights[rows]), replicas, axis=0
+        (examples.images[rows, kept, kept], examples.for_the_loss(rows), scale * examples.weights[rows]),
+        replicas,
+        axis=0,
     )
 
 

@@ -1,4 +1,4 @@
-"""Fine-tuning: the recipe that continues from a checkpoint, and whether to cross-validate it."""
+"""Fine-tuning: the recipe that continues from a checkpoint, and how it is scored."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -6,21 +6,27 @@ from typing import Any
 
 import numpy as np
 
-from galaxyvote import checkpoint, files, progress
+from galaxyvote import checkpoint, files, format_1, progress
 from galaxyvote.checkpoint import Card, Weights
 from galaxyvote.errors import GalaxyVoteError, abbreviate
+from galaxyvote.labels import Dataset
 from galaxyvote.recipe import Changes, OwnNetwork, Recipe
-from galaxyvote.training.data import find, gather
+from galaxyvote.tasks import Task
+from galaxyvote.tasks.votes import VoteTree
+from galaxyvote.training import cropping
+from galaxyvote.training.data import find, gather, labels_digest
 from galaxyvote.training.options import TrainOptions
-from galaxyvote.training.run import Result
+from galaxyvote.training.run import Result, Run
+from galaxyvote.training.start import Plan, Start
 from galaxyvote.training.teaching import Teaching
-from galaxyvote.training.train import Start, require_validation, scaled, train
+from galaxyvote.training.train import require_validation, scaled, train
 
 SMALL = 1000  # a set this small is cross-validated: a tenth of it says little, and is missed in training
 TINY = 500  # up to here it gets five folds; above, three, which keeps fine-tuning to a few minutes
 DROPOUT = 0.3  # for a network that has a place for it, and trained without
 UNFOLDED_RATE = 1e-4  # the most, under Adam, for stored layers whose batch normalisation may be folded away
 ADJUSTABLE = ("dropout", "dropout_at", "l2")  # a network's settings that leave its weights' meaning alone
+WITHOUT_EPOCHS = {"task", "crop", "validation_split", "seed", "reframe"}  # settings that say nothing about epochs
 
 
 def continued(base: Recipe, head_only: bool) -> Recipe:
@@ -48,24 +54,70 @@ def finetune(base: Path, changes: Changes, options: TrainOptions, head_only: boo
     _require_same_shape(preset, preset.changed(**changes))
     dataset = find(preset.changed(**changes), changes, options)
     count = options.count(int((dataset.parts == "train").sum()))
+    digest, training_set = files.sha256(base)[:16], checkpoint.read_training_set(base)
+    earlier = base == checkpoint.SHIPPED and _from_the_first_shipped(dataset, count, changes, options, head_only)
+    if earlier:
+        base, base_card, digest = earlier, checkpoint.read_card(earlier), format_1.FIRST_SHIPPED
+        preset, training_set = continued(format_1.FIRST_SHIPPED_RECIPE, head_only), checkpoint.read_training_set(base)
     recipe, teaching = scaled(preset, changes, count, Teaching.find(dataset, options))
 
-    held_out = "validation_split" in changes or options.validation_ids or "validation" in dataset.parts
-    if folds is None:
-        folds = 0 if held_out or teaching.own_teacher or count > SMALL else 3 if count > TINY else 5
-    if folds and (folds < 2 or held_out):
-        raise GalaxyVoteError("Cross-validation takes two folds or more, and no validation set beside them.")
-    if folds and teaching.own_teacher:
-        raise GalaxyVoteError("The teacher of --unlabelled sees every fold. Leave out --folds, or give a --teacher.")
-    training_set = checkpoint.read_training_set(base)
-    data = gather(dataset, recipe, options, base_card.preprocessing, training_set, folds, teaching=teaching)
+    plan = _plan(dataset.task, recipe, changes, teaching)
+    if any(Run.of_format_1(options.out, options.name, recipe, {digest})):
+        plan = "epochs"
+    elif recipe.reframe and "crop" not in changes:
+        recipe = cropping.fitted(recipe, dataset, base_card.preprocessing.overruled(options.bands, options.stretch))
+    folds = _folds(folds, dataset, count, changes, options, teaching)
+    seen_before = None if earlier else training_set  # which would hold the run's own galaxies
+    data = gather(dataset, recipe, options, base_card.preprocessing, seen_before, folds, teaching=teaching)
     require_validation(changes, data)
 
     recipe, weights = _starting_point(base, base_card, recipe, changes, options.device)
+    base_tree, base_output = base_card.base_tree, weights["output"]
     if base_card.task != dataset.task or base_card.recipe.head != recipe.head:
-        weights.pop("output")
-    card = replace(data.card(recipe), channels=base_card.channels)
-    return train(card, data, options, Start(weights, training_set, files.sha256(base)[:16]))
+        del weights["output"]
+        if (
+            plan != "epochs"
+            and not base_tree
+            and isinstance(base_card.task, VoteTree)
+            and base_card.recipe.head == "tree"
+        ):
+            base_tree, weights["base_output"] = base_card.task, base_output
+    card = replace(data.card(recipe), channels=base_card.channels, base_tree=base_tree)
+    return train(card, data, options, Start(weights, training_set, digest, base_card.task, base_output, plan))
+
+
+def _plan(task: Task, recipe: Recipe, changes: Changes, teaching: Teaching) -> Plan:
+    """A setting of the epochs asks for them."""
+    if not task.link(recipe):
+        return "epochs"
+    if teaching.unlabelled or teaching.teachers or changes.keys() - WITHOUT_EPOCHS:
+        return "head, then epochs"
+    return "head" if recipe.freeze else "chosen"
+
+
+def _folds(
+    given: int | None, dataset: Dataset, count: int, changes: Changes, options: TrainOptions, teaching: Teaching
+) -> int:
+    held_out = "validation_split" in changes or options.validation_ids or "validation" in dataset.parts
+    if given is None:
+        return 0 if held_out or teaching.own_teacher or count > SMALL else 3 if count > TINY else 5
+    if given and (given < 2 or held_out):
+        raise GalaxyVoteError("Cross-validation takes two folds or more, and no validation set beside them.")
+    if given and teaching.own_teacher:
+        raise GalaxyVoteError("The teacher of --unlabelled sees every fold. Leave out --folds, or give a --teacher.")
+    return given
+
+
+def _from_the_first_shipped(
+    dataset: Dataset, count: int, changes: Changes, options: TrainOptions, head_only: bool
+) -> Path | None:
+    """The checkpoint of this very run, if it began from the model that format 1 shipped. It stands in for that."""
+    recipe = continued(format_1.FIRST_SHIPPED_RECIPE, head_only).scaled_to(count).changed(**changes)
+    for run in Run.of_format_1(options.out, options.name, recipe, {format_1.FIRST_SHIPPED}):
+        same_labels = options.limit or run.stored()["data"]["labels"] == labels_digest(dataset)
+        if same_labels and run.checkpoint.exists():
+            return run.checkpoint
+    return None
 
 
 def _require_same_shape(base: Recipe, changed: Recipe) -> None:
@@ -99,4 +151,5 @@ def _starting_point(base: Path, card: Card, recipe: Recipe, changes: Changes, de
             recipe = replace(recipe, optimizer="adam", learning_rate=min(recipe.learning_rate, UNFOLDED_RATE))
     body = stock.layers[: stock.layers.index(stock.get_layer("features"))]
     weights = {layer.name: layer.get_weights() for layer in body if layer.weights and layer.name not in stem.LAYERS}
-    return replace(recipe, network=OwnNetwork(stored_layers(stock))), {**weights, "output": trained["output"]}
+    heads = {name: trained[name] for name in ("base_output", "output") if name in trained}
+    return replace(recipe, network=OwnNetwork(stored_layers(stock))), weights | heads

@@ -11,30 +11,35 @@ import numpy as np
 
 from galaxyvote import backend, models
 from galaxyvote.backend import TENSORFLOW, Device, keras
-from galaxyvote.checkpoint import Card, Weights
+from galaxyvote.checkpoint import Card
+from galaxyvote.models import heads
 from galaxyvote.recipe import Recipe
 from galaxyvote.training import optimizers
 from galaxyvote.training.examples import Batch, Examples, augmented, padded_size, plain, stack_counts
+from galaxyvote.training.start import Start
 
 MOST_STEPS_AT_ONCE = 64
 
 
 def built(card: Card, prior: np.ndarray) -> keras.Model:
     """The card's network, in the present precision. It starts by answering `prior`."""
-    return models.build(card.recipe, card.channels, partial(card.task.head, recipe=card.recipe, prior=prior))
+
+    def head(features: keras.KerasTensor) -> keras.KerasTensor:
+        if card.base_tree:
+            features = heads.with_base_answers(features, card.base_tree.membership, card.base_tree.ancestry)
+        return card.task.head(features, card.recipe, prior)
+
+    return models.build(card.recipe, card.channels, head)
 
 
-def compiled(card: Card, examples: Examples, device: Device, start: Weights) -> keras.Model:
-    """The card's network, ready to train.
-
-    `start` has the weights of its layers in their order, under any names. Only "output" may be missing.
-    """
+def compiled(card: Card, examples: Examples, device: Device, start: Start | None = None) -> keras.Model:
+    """The card's network, ready to train."""
     recipe = card.recipe
     keras.utils.set_random_seed(recipe.seed)
     with device.training():
         model = built(card, examples.prior())
-        for layer, weights in zip((it for it in model.layers if it.weights), start.values(), strict=False):
-            layer.set_weights(weights)
+        if start:
+            start.restore(model)
         for layer in model.layers if recipe.freeze else ():
             layer.trainable = layer.name == "output"
         model.compile(

@@ -4,7 +4,7 @@ import glob
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -107,6 +107,21 @@ class Run:
                 if not run._differences(wanted):
                     return run
         return cls(out, f"{prefix}-{files.digest(json.dumps([wanted._flat(), wanted.data, wanted.network]))[:8]}")
+
+    @classmethod
+    def of_format_1(cls, out: Path, name: str | None, recipe: Recipe, starts: set[str | None]) -> Iterator[Self]:
+        """The runs of that format which have this recipe and one of these starting weights.
+
+        They had no fitted crop or output layer, and continue without.
+        """
+        for path in sorted(out.glob(f"logs/{glob.escape(name) if name else '*px-*'}/settings.json")):
+            run = cls(out, path.parent.name)
+            with suppress(GalaxyVoteError):
+                stored = run.stored()
+                if stored["format"] == 1 and stored["data"]["starting weights"] in starts:
+                    own = settings.from_json(stored["recipe"])
+                    if replace(own, task=recipe.task, validation_split=recipe.validation_split) == recipe:
+                        yield run
 
     def stored(self) -> dict[str, Any]:
         """settings.json, in today's format."""

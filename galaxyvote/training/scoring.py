@@ -1,5 +1,6 @@
 """The end of a run: calibrating the saved checkpoint, and scoring it as `predict` will use it."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -17,8 +18,17 @@ from galaxyvote.typical import Typical
 TYPICAL_SAMPLE = 600  # galaxies
 
 
-def score_run(run: Run, data: TrainingData, cross_validated: np.ndarray | None, gpu: bool) -> Result:
-    """`cross_validated` predictions, (n, answers), stand in for a validation set."""
+def score_run(
+    run: Run,
+    data: TrainingData,
+    cross_validated: np.ndarray | None,
+    gpu: bool,
+    remark: Callable[[np.ndarray, np.ndarray], str],
+) -> Result:
+    """`cross_validated` predictions, (n, answers), stand in for a validation set.
+
+    `remark` adds to the summary, from the held-out rows and their predictions.
+    """
     card = checkpoint.read_card(run.checkpoint)
     task, split, images, targets = card.task, data.split, data.array.images, data.dataset.targets
     stock = checkpoint.load_network(run.checkpoint)
@@ -42,14 +52,17 @@ def score_run(run: Run, data: TrainingData, cross_validated: np.ndarray | None, 
     if len(held_out):
         folded = cross_validated is not None
         scorer.score("validation", "Cross-validated" if folded else "Validation", held_out, predictions, not folded)
-        if details := task.run_details(targets[held_out], predictions):
-            scorer.lines += ["", details, ""]
+    elif not len(split.test):
+        scorer.lines.append(_why_no_score(data))
+    scorer.lines += remark(held_out, predictions).splitlines()
+    if len(held_out) and (details := task.run_details(targets[held_out], predictions)):
+        scorer.lines += ["", details, ""]
     if len(split.test):
         scorer.score("test", "Test", split.test, predictor.predict_rows(images, split.test), True)
     card = replace(card, interval_widths=calibration.interval_widths, scores=scorer.figures)
     typical = Typical.of(predictor.embed_rows(images, spread_sample(split.train, TYPICAL_SAMPLE), 1))
     checkpoint.finish(run.checkpoint, card, output_weights, typical)
-    return run.finish(scorer.figures, "\n".join(scorer.lines).strip() or _why_no_score(data))
+    return run.finish(scorer.figures, "\n".join(scorer.lines).strip())
 
 
 class _Scorer:

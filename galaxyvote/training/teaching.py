@@ -81,6 +81,7 @@ def with_unlabelled(dataset: Dataset, cutouts: list[Cutout]) -> Dataset:
         targets=np.vstack([dataset.targets, unknown]),
         parts=np.append(dataset.parts, ["unlabelled"] * len(cutouts)),
         table=None,
+        confidence=None if dataset.confidence is None else np.vstack([dataset.confidence, np.ones_like(unknown)]),
     )
 
 

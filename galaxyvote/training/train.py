@@ -1,28 +1,20 @@
 """A whole run: read the data, build the network, claim a name, train, and score."""
 
 import os
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from galaxyvote import checkpoint, progress, sources, tables
-from galaxyvote.checkpoint import Card, Weights
+from galaxyvote.checkpoint import Card
+from galaxyvote.images.preprocessing import Preprocessing
 from galaxyvote.recipe import Changes, Recipe, require_effect
-from galaxyvote.training import image_array
+from galaxyvote.training import cropping, image_array
 from galaxyvote.training.data import Loader, TrainingData, find, gather
 from galaxyvote.training.options import TrainOptions
 from galaxyvote.training.run import Result, Run, RunSettings
+from galaxyvote.training.start import Start
 from galaxyvote.training.teaching import Teaching
-from galaxyvote.training_set import TrainingSet
-
-
-@dataclass(frozen=True)
-class Start:
-    """What a run takes from the checkpoint that it fine-tunes."""
-
-    weights: Weights  # in the order of their layers
-    training_set: TrainingSet
-    digest: str
 
 
 def prepare(
@@ -31,6 +23,9 @@ def prepare(
     """The preset, scaled to the data and then changed, and what it learns from."""
     dataset = find(preset.changed(**changes), changes, options)
     recipe, teaching = scaled(preset, changes, options.count(len(dataset.cutouts)), Teaching.find(dataset, options))
+    begun = any(Run.of_format_1(options.out, options.name, recipe, {None}))
+    if recipe.reframe and "crop" not in changes and not begun:
+        recipe = cropping.fitted(recipe, dataset, Preprocessing(recipe.side).overruled(options.bands, options.stretch))
     data = gather(dataset, recipe, options, load=load, teaching=teaching)
     require_validation(changes, data)
     return recipe, data
@@ -61,17 +56,17 @@ def train(
     from galaxyvote.models import graphs
     from galaxyvote.models.export import export
     from galaxyvote.training import fit
-    from galaxyvote.training.crossvalidation import cross_validate
-    from galaxyvote.training.epochs import run_epochs
-    from galaxyvote.training.scoring import score_run
+    from galaxyvote.training.learning import learn
 
     if data.teaching.own_teacher:
         data = _with_a_teacher(card, data, options, start, wait)
-    recipe, device, weights = card.recipe, choose_device(options.device), start.weights if start else {}
-    model = fit.compiled(card, data.examples(data.split.train), device, weights)
+    recipe, device = card.recipe, choose_device(options.device)
+    model = fit.compiled(card, data.examples(data.split.train), device, start)
     stock = export(model, recipe.side)
 
     digests = {**data.digests(), "starting weights": start.digest if start else None}
+    if start and start.plan != "epochs":
+        digests["plans"] = start.plan
     settings = RunSettings(recipe, len(data.folds), options.limit, digests, graphs.digest(stock))
     prefix = f"{'finetune' if start else recipe.network.name}-{recipe.size}px"
     run = Run(options.out, options.name) if options.name else Run.with_settings(options.out, prefix, settings)
@@ -86,10 +81,7 @@ def train(
         if data.teaching.teachers:
             targets = data.teaching.targets(data.dataset, data.split.train, options, run.taught)
             taught = replace(data, dataset=replace(data.dataset, targets=targets))
-        cross_validated = cross_validate(run, card, taught, device, weights) if data.folds else None
-        training_set = data.training_set() + start.training_set if start else data.training_set()
-        run_epochs(run, model, card, device, taught, training_set)
-        return score_run(run, data, cross_validated, device.gpu)
+        return learn(run, model, stock, card, data, taught, device, start)
 
 
 def _with_a_teacher(
@@ -99,6 +91,8 @@ def _with_a_teacher(
     own = data.teaching.own_teacher
     assert own
     recipe = replace(card.recipe, epochs=own.epochs, batch_size=own.batch_size)
+    if start and start.plan != "epochs":
+        start = replace(start, plan="head" if recipe.freeze else "chosen")
     named = replace(options, name=options.name and f"{options.name}-teacher")
     result = train(replace(card, recipe=recipe), data.labelled_alone(), named, start, wait)
     progress.note(f"The teacher, from the labels alone: {result.summary.splitlines()[0]}")

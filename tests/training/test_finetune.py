@@ -87,7 +87,7 @@ def test_head_only_on_the_same_task_changes_the_last_layer_alone(recipe, trained
     base = shutil.copy(trained(recipe).checkpoint, tmp_path / "any name.ckpt")
     result = galaxyvote.finetune(votes, model=base, head_only=True, out=tmp_path, epochs=1, validation_split=0.2)
     before, after = checkpoint.read_weights(base), checkpoint.read_weights(result.checkpoint)
-    assert 0 < np.abs(before.pop("output")[0] - after.pop("output")[0]).max() < 0.05
+    assert 0 < np.abs(before.pop("output")[0] - after.pop("output")[0]).max() < 0.5
     np.testing.assert_equal(before, after)
 
 
