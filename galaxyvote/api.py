@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Literal, TypeAlias, Unpack
+from typing import Any, Literal, TypeAlias, TypedDict, Unpack
 
 import pandas as pd
 
@@ -11,11 +11,14 @@ from galaxyvote import checkpoint, scripts, sources
 from galaxyvote.errors import GalaxyVoteError
 from galaxyvote.experiments import definitions, findings, trials
 from galaxyvote.images.preprocessing import Stretch
+from galaxyvote.inference import search
 from galaxyvote.inference.ensemble import Ensemble, PredictOptions
 from galaxyvote.inference.evaluation import Evaluation, evaluate
+from galaxyvote.inference.evidence import EvidenceMap, evidence
 from galaxyvote.inference.job import Form, Job, Radii
 from galaxyvote.inference.shards import Shard
-from galaxyvote.inference.similarity import most_similar
+from galaxyvote.inference.similarity import Neighbourhood
+from galaxyvote.inference.survey import Survey
 from galaxyvote.labels import LabelOptions
 from galaxyvote.labels import find as find_labels
 from galaxyvote.recipe import Changes, Recipe
@@ -30,6 +33,21 @@ __all__ = ["Model", "Result", "experiment", "finetune", "load", "train"]
 Place = str | os.PathLike[str]
 Labels: TypeAlias = Place | pd.DataFrame  # or an astropy Table
 Framing = Literal["auto", "none"]
+
+
+Example: TypeAlias = int | Images  # a galaxy's id, or a picture
+
+
+class Reading(TypedDict, total=False):
+    """How a source is read and shown to the network, as in `predict`."""
+
+    views: int | None
+    framing: Framing
+    bands: str | None
+    stretch: Stretch | None
+    id_column: str | None
+    path_column: str | None
+    tiles: Tiles | None
 
 
 class Model:
@@ -128,34 +146,47 @@ class Model:
         )
         return job.whole_table()
 
+    def _neighbourhood(self, images: Images, count: int, cache_dir: Place | None, reading: Reading) -> Neighbourhood:
+        if count < 1:
+            raise GalaxyVoteError("The count must be 1 or more.")
+        saved = sources.is_table(images) and Neighbourhood.saved_in(sources.table_of(images))
+        return saved or Survey.of(self.job(images, "catalogue", **reading), cache_dir).neighbourhood
+
     def similar(
         self,
         images: Images,
-        like: str | int | Sequence[str | int],
+        like: Example | Sequence[Example],
         count: int = 10,
         *,
-        views: int | None = None,
-        framing: Framing = "auto",
-        bands: str | None = None,
-        stretch: Stretch | None = None,
-        id_column: str | None = None,
-        path_column: str | None = None,
-        tiles: Tiles | None = None,
+        cache_dir: Place | None = None,
+        **reading: Unpack[Reading],
     ) -> pd.DataFrame:
-        """The galaxies in `images` that look most like the one, or the several, whose ids are `like`."""
-        job = self.job(
-            images,
-            "features",
-            views=views,
-            framing=framing,
-            bands=bands,
-            stretch=stretch,
-            id_column=id_column,
-            path_column=path_column,
-            tiles=tiles,
+        """The galaxies in `images` that look most like one example or several: ids among them, or other pictures.
+
+        `images` may also be the table that `embed` gave.
+        """
+        is_one = not pd.api.types.is_list_like(like) or getattr(like, "ndim", 1) > 1
+        examples: Any = [like] if is_one else like
+        shown: Any = {name: value for name, value in reading.items() if name in PredictOptions().values()}
+        return search.most_similar(
+            self._neighbourhood(images, count, cache_dir, reading),
+            list(examples),
+            count,
+            lambda picture: self.job(picture, "features", **shown).all_answers(),
         )
-        examples: Any = like if pd.api.types.is_list_like(like) else [like]
-        return most_similar(job, list(map(str, examples)), count)
+
+    def unusual(
+        self, images: Images, count: int = 10, *, cache_dir: Place | None = None, **reading: Unpack[Reading]
+    ) -> pd.DataFrame:
+        """The galaxies in `images` that are least like the others."""
+        return search.most_unusual(self._neighbourhood(images, count, cache_dir, reading), count)
+
+    def evidence(self, image: Images, answer: str, **reading: Unpack[Reading]) -> EvidenceMap:
+        """Where in one galaxy's picture the evidence lies for an `answer`, such as "bar_yes" or a class."""
+        job = self.job(image, "plain", **reading)
+        if len(job.cutouts) > 1:
+            raise GalaxyVoteError(f"An evidence map is of one galaxy, and {job.source.name} has {len(job.cutouts):,}.")
+        return evidence(self.ensemble, job.cutouts[0], job.options, answer)
 
     def evaluate(
         self,

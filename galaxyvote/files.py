@@ -4,6 +4,7 @@ import glob
 import hashlib
 import os
 import re
+import shutil
 import socket
 import tempfile
 import time
@@ -41,6 +42,8 @@ def atomic(path: Path) -> Iterator[Path]:
             yield draft
             with draft.open("r+b") as written:
                 os.fsync(written.fileno())
+            with suppress(OSError):  # there is none to replace, or the disk has no such modes
+                shutil.copymode(path, draft)
             draft.replace(path)
         finally:
             draft.unlink(missing_ok=True)

@@ -1,7 +1,10 @@
 """Figures. They use no global state of matplotlib's, so they need no display."""
 
 import io
+import math
+import textwrap
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -108,6 +111,22 @@ def confusion(classes: Sequence[str], counts: np.ndarray) -> Figure:
     for row, column in np.argwhere(counts):
         colour = "white" if shares[row, column] > 0.5 else "black"
         axes.text(column, row, str(counts[row, column]), ha="center", va="center", color=colour)
+    return figure
+
+
+def gallery(pictures: Sequence[np.ndarray], titles: Sequence[str], captions: Sequence[str]) -> Figure:
+    """For a paper: 7 inches wide, with the text on the pictures."""
+    across = min(len(pictures), math.ceil(1.2 * len(pictures) ** 0.5))
+    down = -(-len(pictures) // across)
+    figure, points = Figure((7, 7 * down / across)), min(36 / across, 9)
+    for number, (picture, title, caption) in enumerate(zip(pictures, titles, captions, strict=True)):
+        row, column = divmod(number, across)
+        axes = figure.add_axes(((column + 0.005) / across, 1 - (row + 0.995) / down, 0.99 / across, 0.99 / down))
+        axes.imshow(picture, interpolation="none")
+        axes.set_axis_off()
+        for text, height, side in ((title, 0.97, "top"), (textwrap.fill(caption, 26), 0.03, "bottom")):
+            style: dict[str, Any] = {"color": "white", "size": points, "parse_math": False, "clip_on": True}
+            axes.text(0.03, height, text, va=side, transform=axes.transAxes, **style)
     return figure
 
 

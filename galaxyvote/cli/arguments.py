@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from galaxyvote.recipe import Recipe
 
 SOURCES = "pictures, folders, zips or tars, HDF5, Parquet or .npy files, or a table with a column of paths"
+CACHE = "where a search keeps its features (default: ~/.cache/galaxyvote)"
 TABLE = "the table to write: .csv, .parquet, .fits, .ecsv or .vot"
 
 
@@ -81,7 +82,7 @@ def command_line(presets: "dict[str, Recipe] | None" = None) -> Parser:
             add_training(train, presets)
 
     finetune = command("finetune", "Teach a trained model your own labels.")
-    finetune.add_argument("--data", type=Path, required=True, help=SOURCES)
+    finetune.add_argument("--data", type=Path, nargs="+", required=True, help=SOURCES)
     finetune.add_argument("--model", type=Path, metavar="CKPT", help="where to start (default: the shipped model)")
     finetune.add_argument("--head-only", action="store_true", help="train the last layer alone")
     finetune.add_argument(
@@ -99,10 +100,20 @@ def command_line(presets: "dict[str, Recipe] | None" = None) -> Parser:
     embed = command("embed", "Write each galaxy's features, or find the galaxies most like some.")
     _add_model_use(embed)
     _add_table_output(embed)
-    embed.add_argument(
-        "--like", metavar="ID", action="append", help="list the galaxies most like this one; repeat for several"
+    search = embed.add_mutually_exclusive_group()
+    search.add_argument(
+        "--like", metavar="ID", action="append", help="list the galaxies most like this one, or a picture; repeatable"
     )
+    search.add_argument("--unusual", action="store_true", help="list the galaxies least like the others")
     embed.add_argument("--count", type=int, metavar="N", help="how many to list (default: 10)")
+    embed.add_argument("--cache-dir", type=Path, metavar="DIR", help=CACHE)
+
+    explore = command("explore", "Browse, search and label galaxies in a page on this machine.")
+    _add_model_use(explore)
+    explore.add_argument("--labels", type=Path, metavar="FILE", help="where labels go (default: explored_labels.csv)")
+    explore.add_argument("--label-column", metavar="COLUMN", help="its column of classes (default: class)")
+    explore.add_argument("--port", type=int, metavar="N", help="(default: any that is free)")
+    explore.add_argument("--cache-dir", type=Path, metavar="DIR", help=CACHE)
 
     merge = command("merge", "Check the tables of `predict --shard`, and join them.")
     merge.add_argument("shards", type=Path, nargs="+", metavar="TABLE")

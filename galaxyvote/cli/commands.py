@@ -23,8 +23,8 @@ def train(**given: Any) -> int:
     return 0
 
 
-def finetune(**given: Any) -> int:
-    print(api.finetune(**given))
+def finetune(data: list[Path], **given: Any) -> int:
+    print(api.finetune(data[0] if len(data) == 1 else data, **given))
     return 0
 
 
@@ -41,7 +41,7 @@ def predict(catalogue: bool = False, **given: Any) -> int:
 
 
 def embed(**given: Any) -> int:
-    return _similar(**given) if "like" in given else _tabulate("features", **given)
+    return _similar(**given) if {"like", "unusual"} & set(given) else _tabulate("features", **given)
 
 
 def _tabulate(
@@ -52,11 +52,12 @@ def _tabulate(
     output: Path | None = None,
     shard: str | None = None,
     max_failed: int = 0,
-    count: int | None = None,
     **options: Any,
 ) -> int:
-    if (shard and not output) or count is not None:
-        raise GalaxyVoteError("--shard needs -o FILE." if shard else "--count needs --like ID.")
+    if shard and not output:
+        raise GalaxyVoteError("--shard needs -o FILE.")
+    if {"count", "cache_dir"} & set(options):
+        raise GalaxyVoteError("--count and --cache-dir need --like ID or --unusual.")
     if output:
         writing.require_format(output)
     as_written = output is None or output.suffix.lower() == ".csv"
@@ -79,14 +80,32 @@ def _similar(
     **given: Any,
 ) -> int:
     if {"shard", "max_failed"} & set(given):
-        raise GalaxyVoteError("--like compares all the galaxies at once, without --shard or --max-failed.")
+        raise GalaxyVoteError("A search compares all the galaxies at once, without --shard or --max-failed.")
     if output:
         outputs.require_replaceable(output, images)
-    table = api.load(*model, device=device).similar(images, **given)
+    loaded = api.load(*model, device=device)
+    table = loaded.unusual(images, **given) if given.pop("unusual", False) else loaded.similar(images, **given)
     if output:
         tables.write(output, table)
     else:
         writing.write_csv(sys.stdout.buffer, [writing.from_pandas(table)])
+    return 0
+
+
+def explore(
+    images: list[Path],
+    model: Sequence[Path] = (),
+    device: str = "auto",
+    labels: Path = Path("explored_labels.csv"),
+    label_column: str | None = None,
+    port: int = 0,
+    cache_dir: Path | None = None,
+    **reading: Any,
+) -> int:
+    from galaxyvote.explore import opening
+
+    loaded = api.load(*model, device=device)
+    opening.explore(loaded.job(images, "catalogue", **reading), labels, label_column, port, cache_dir, reading)
     return 0
 
 

@@ -14,7 +14,8 @@ OFF_CENTRE = 0.035  # of the cutout's side
 SMALLEST_RADIUS = 7  # of the file's own pixels. Telescopes spread a star over two to five
 BRIGHTEST_SKY = 110  # in 8-bit levels, as in a negative
 CORE = 0.06  # the share of the side in which saturation counts
-CLIPPED = 0.2  # the share of a picture's core that is at full brightness
+WHITE = 250  # in 8-bit levels
+CLIPPED = 0.15  # the share of a picture's core that is white
 FLAT_TOP = 6  # pixels of a band's core that have its highest flux
 
 
@@ -27,16 +28,12 @@ class Flag(IntFlag):
 
 
 NONE = Flag(0)
-_WORDS = np.array([" ".join(str(flag.name).lower() for flag in Flag(bits)) for bits in range(2 ** len(Flag))], object)
-
-
-def words(flags: np.ndarray) -> np.ndarray:
-    """(n,) bits as text, such as "unresolved saturated"."""
-    return _WORDS[flags]
+# By their bits, such as "unresolved saturated".
+WORDS = np.array([" ".join(str(flag.name).lower() for flag in Flag(bits)) for bits in range(2 ** len(Flag))], object)
 
 
 def counts(flags: np.ndarray) -> Counter[str]:
-    return Counter({_WORDS[flag]: np.count_nonzero(flags & flag.value) for flag in Flag})
+    return Counter({WORDS[flag]: np.count_nonzero(flags & flag.value) for flag in Flag})
 
 
 def note(flagged: Counter[str]) -> None:
@@ -57,8 +54,8 @@ def of_the_source(centre: Centre, radius: float) -> Flag:
 def of_colours(square: np.ndarray) -> Flag:
     """For a picture that someone else stretched."""
     core = central_share(square, CORE)
-    unclipped = cv2.countNonZero(cv2.inRange(core, (0, 0, 0), (249, 249, 249)))
-    return Flag.SATURATED if unclipped < (1 - CLIPPED) * len(core) ** 2 else NONE
+    grey = cv2.cvtColor(core, cv2.COLOR_RGB2GRAY)  # surveys' stretches clip one colour in any bright nucleus
+    return Flag.SATURATED if np.count_nonzero(grey >= WHITE) > CLIPPED * grey.size else NONE
 
 
 def of_fluxes(values: np.ndarray, ceiling: object) -> Flag:

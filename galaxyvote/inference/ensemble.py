@@ -48,14 +48,18 @@ class PredictOptions(Settings):
 
 @dataclass(frozen=True)
 class Answers:
-    """One row for each cutout. `values` is NaN where there is a problem."""
+    """One row for each cutout. `values` and `features` are NaN where there is a problem."""
 
-    values: np.ndarray  # (n, answers) or (n, features) float32
+    values: np.ndarray  # (n, answers) float32
+    features: np.ndarray  # (n, features) float32, or (n, 0) if they were not asked for
     problems: np.ndarray  # (n,) object: "" or the reason
     radii: np.ndarray  # (n,) the radius that framing used, in the cutout's pixels
     zooms: np.ndarray
     flags: np.ndarray  # (n,) uint8 bits of `Flag`
     positions: np.ndarray  # (n, 2) RA and Dec by each FITS file's WCS, if they were asked for
+
+    def take(self, rows: np.ndarray) -> "Answers":
+        return Answers(**{name: values[rows] for name, values in vars(self).items()})
 
     @staticmethod
     def joined(parts: Sequence["Answers"]) -> "Answers":
@@ -139,10 +143,8 @@ class Ensemble:
             for predictor, seen in zip(self.predictors, rendered, strict=True)
         ]
         answers, embedded = zip(*outputs, strict=True)
-        if features:
-            values = np.hstack([by_view.mean(axis=1) for by_view in embedded])
-        else:
-            values = np.mean(list(map(self.task.in_own_order, answers, (card.task for card in self.cards))), axis=0)
+        values = np.mean(list(map(self.task.in_own_order, answers, (card.task for card in self.cards))), axis=0)
+        means = np.hstack([by_view.mean(axis=1) for by_view in embedded]) if features else values[:, :0]
         radii, zooms, flags, positions = (
             np.concatenate([vars(batch)[name] for batch in batches[0]])
             for name in ("radii", "zooms", "flags", "positions")
@@ -155,8 +157,8 @@ class Ensemble:
             for number, batch in enumerate(member):
                 for offset, problem in batch.problems.items():
                     row = number * len(member[0].pixels) + offset
-                    values[row], problems[row], flags[row] = np.nan, str(problem), 0
-        return Answers(values, problems, radii, zooms, flags, positions)
+                    values[row], means[row], problems[row], flags[row] = np.nan, np.nan, str(problem), 0
+        return Answers(values, means, problems, radii, zooms, flags, positions)
 
     def _save_inputs(self, folder: Path, cutouts: Sequence[Cutout], batch: Batch) -> None:
         for row, cutout in enumerate(cutouts):

@@ -61,6 +61,7 @@ class Job:
         note_unused_fits_options(self.cutouts, options.bands, options.stretch)
         self.settings = ensemble.describe(self.options)
         self.carried = known_columns(self.cutouts, as_written) if form == "catalogue" else None
+        self.embeds = form == "features"
         self.located = self._lacks_positions()
         self.radii = None
         if radii:
@@ -85,8 +86,7 @@ class Job:
         cutouts = [self.cutouts[row] for row in rows]
         radii = None if self.radii is None else self.radii[rows]
         parts = []
-        features = self.form == "features"
-        with closing(self.ensemble.answer(cutouts, self.options, radii, features, watchers, self.located)) as stream:
+        with closing(self.ensemble.answer(cutouts, self.options, radii, self.embeds, watchers, self.located)) as stream:
             for part in stream:
                 parts.append(part)
                 done(len(part.values))
@@ -96,7 +96,7 @@ class Job:
         with progress.bar("Predicting", len(self.cutouts)) as bar:
             return self.answers(range(len(self.cutouts)), bar.update, watchers)
 
-    def table(self, rows: range, answers: Answers, explain: bool) -> pa.Table:
+    def table(self, rows: range | np.ndarray, answers: Answers, explain: bool) -> pa.Table:
         """A catalogue always has a `problem` column; the other forms only if there is one to `explain`."""
         ours = self._our_columns(rows, answers, explain)
         table = from_pandas(ours)
@@ -105,22 +105,22 @@ class Job:
             table = table.cast(pa.schema(in_degrees))
         if self.carried is None or not self.carried.num_columns:
             return table
-        carried = self._carried_beside(list(ours)).slice(rows.start, len(rows))
+        carried = self._carried_beside(list(ours)).take(np.asarray(rows))
         for index, field in enumerate(carried.schema):
             table = table.add_column(1 + index, field, carried[index])
         return table
 
-    def _our_columns(self, rows: range, answers: Answers, explain: bool) -> pd.DataFrame:
+    def _our_columns(self, rows: range | np.ndarray, answers: Answers, explain: bool) -> pd.DataFrame:
         task = self.ensemble.task
         if self.form == "catalogue":
             table = task.catalogue(answers.values, self.ensemble.interval_widths)
-            table = table.assign(flags=pd.Series(flags.words(answers.flags), dtype="str"))
+            table = table.assign(flags=pd.Series(flags.WORDS[answers.flags], dtype="str"))
             table = table.assign(radius_px=answers.radii.round(2), zoom=answers.zooms.round(3))
             table = table.assign(model_sha256=self.ensemble.sha256, settings=self.settings)
             if self.located:
-                table = pd.concat([pd.DataFrame(self._positions(rows, answers), columns=["ra", "dec"]), table], axis=1)
+                table = pd.concat([pd.DataFrame(self.positions(rows, answers), columns=["ra", "dec"]), table], axis=1)
         elif self.form == "features":
-            table = pd.DataFrame(answers.values).add_prefix("feature_")
+            table = pd.DataFrame(answers.features).add_prefix("feature_")
         else:
             table = task.table(answers.values, self.ensemble.interval_widths)
         table.insert(0, "GalaxyID", [self.cutouts[row].id for row in rows])
@@ -128,7 +128,7 @@ class Job:
             table["problem"] = pd.Series(answers.problems, dtype="str")
         return table
 
-    def _positions(self, rows: range, answers: Answers) -> np.ndarray:
+    def positions(self, rows: range | np.ndarray, answers: Answers) -> np.ndarray:
         cutouts = (self.cutouts[row] for row in rows)
         return np.array(
             [
@@ -153,9 +153,8 @@ class Job:
 
     def sample_table(self) -> pa.Table:
         """The first row, with no answer, to try a format on."""
-        width = 1 if self.form == "features" else len(self.ensemble.task.columns)
-        values, problems = np.full((1, width), np.nan, np.float32), np.array([""], object)
-        blank = Answers(values, problems, np.ones(1), np.ones(1), np.zeros(1, np.uint8), np.ones((1, 2)))
+        values, problems = np.full((1, len(self.ensemble.task.columns)), np.nan, np.float32), np.array([""], object)
+        blank = Answers(values, values[:, :1], problems, np.ones(1), np.ones(1), np.zeros(1, np.uint8), np.ones((1, 2)))
         return self.table(range(1), blank, explain=True)
 
     def whole_table(self) -> pd.DataFrame:

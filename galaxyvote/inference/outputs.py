@@ -48,7 +48,7 @@ def is_ours(table: Table, answer_columns: Sequence[str] = ()) -> bool:
     headings = [heading for heading in table.headings if heading != "problem"]
     if headings[:1] != ["GalaxyID"]:
         return False
-    if headings[-2:] == ["model_sha256", "settings"] or headings[1:] == ["similarity"]:
+    if headings[-2:] == ["model_sha256", "settings"] or headings[1:] in (["similarity"], ["unusualness"]):
         return True
     if len(headings) > 1 and headings[1:] == [f"feature_{index}" for index in range(len(headings) - 1)]:
         return True

@@ -2,9 +2,8 @@
 
 import shutil
 import tempfile
-import zipfile
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
@@ -14,12 +13,9 @@ import pyarrow as pa
 
 from galaxyvote import files, locks, progress
 from galaxyvote.images import flags
-from galaxyvote.inference import outputs, shards
-from galaxyvote.inference.ensemble import Answers
+from galaxyvote.inference import outputs, parts, shards
 from galaxyvote.inference.job import Job
 from galaxyvote.tables import writing
-
-PART = 4096  # galaxies; a kill loses at most one part
 
 
 @dataclass
@@ -62,49 +58,13 @@ def _predict(job: Job, rows: range, folder: Path) -> tuple[Outcome, Iterator[pa.
     if job.options.save_inputs:
         files.require_writable(job.options.save_inputs)
     outcome, saved = Outcome(len(rows)), []
-    with progress.bar("Predicting", len(rows)) as bar:
-        for start in range(0, len(rows), PART):
-            part = rows[start : start + PART]
-            path = folder / f"{_name(job, part)}.npz"
-            answers = _completed(job, part, path, bar.update)
-            saved.append((part, path))
-            failed = np.flatnonzero(answers.problems != "")
-            outcome.failed += len(failed)
-            outcome.flagged += flags.counts(answers.flags)
-            outcome.reframed += int((abs(answers.zooms - 1) > 0).sum())
-            for row in failed[: 3 - len(outcome.examples)]:
-                outcome.examples.append(f"{job.cutouts[part[row]].origin}: {answers.problems[row]}")
-    parts = progress.each("Writing", saved, " parts", len(saved))
-    return outcome, (job.table(part, _load(path), explain=outcome.failed > 0) for part, path in parts)
-
-
-def _completed(job: Job, part: range, path: Path, done: Callable[[int], object]) -> Answers:
-    """The part's answers, saved at `path`. Of an earlier attempt's, those that failed are tried again."""
-    try:
-        answers = _load(path)
-    except (OSError, ValueError, EOFError, TypeError, zipfile.BadZipFile):  # there is none, or it is damaged
-        answers = job.answers(part, done)
-    else:
+    for part, path, answers in parts.computed(job, rows, folder):
+        saved.append((part, path))
         failed = np.flatnonzero(answers.problems != "")
-        done(len(part) - len(failed))
-        if not len(failed):
-            return answers
-        for name, values in vars(job.answers(part.start + failed, done)).items():
-            vars(answers)[name][failed] = values
-    with files.atomic(path) as draft, draft.open("wb") as file:
-        np.savez(file, **{**vars(answers), "problems": answers.problems.astype(str)})
-    return answers
-
-
-def _name(job: Job, part: range) -> str:
-    """Changes with anything that would change the part's answers."""
-    stamps = "\n".join(
-        f"{cutout.id} {cutout.store.stamp(cutout.key)}" for cutout in job.cutouts[part.start : part.stop]
-    )
-    radii = b"" if job.radii is None else job.radii[part].tobytes()
-    return files.digest(job.ensemble.sha256, repr(job.options), job.form, stamps, radii)
-
-
-def _load(path: Path) -> Answers:
-    with path.open("rb") as file, np.load(file) as stored:
-        return Answers(**{**stored, "problems": stored["problems"].astype(object)})
+        outcome.failed += len(failed)
+        outcome.flagged += flags.counts(answers.flags)
+        outcome.reframed += int((abs(answers.zooms - 1) > 0).sum())
+        for row in failed[: 3 - len(outcome.examples)]:
+            outcome.examples.append(f"{job.cutouts[part[row]].origin}: {answers.problems[row]}")
+    written = progress.each("Writing", saved, " parts", len(saved))
+    return outcome, (job.table(part, parts.load(path), explain=outcome.failed > 0) for part, path in written)

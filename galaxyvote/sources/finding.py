@@ -77,11 +77,8 @@ def _on_tiles(images: Any, id_column: str | None, path_column: str | None, tiles
         raise GalaxyVoteError("--tiles cuts each row by its position, so --path-column has no use. Give one of them.")
     if not is_table(images):
         raise GalaxyVoteError("With --tiles, the galaxies must be one table that exists, with columns of RA and Dec.")
-    if tables.is_in_memory(images):
-        source, table = Source("the table"), tables.from_memory(images)
-    else:
-        [path] = paths_in(images)
-        source, table = Source(str(path), [path]), tables.read(path)
+    table = table_of(images)
+    source = Source(table.origin, [] if tables.is_in_memory(images) else paths_in(images))
     found = find(tiles)
     images = [cutout for cutout in found.cutouts if cutout.store.is_fits(cutout.key)]
     if not images:
@@ -99,6 +96,10 @@ def is_table(images: Images) -> bool:
     items = _items(images)
     is_file = len(items) == 1 and isinstance(items[0], str | os.PathLike) and Path(items[0]).is_file()
     return is_file and _is_table(_ANYWHERE, str(items[0]))
+
+
+def table_of(images: Any) -> tables.Table:
+    return tables.from_memory(images) if tables.is_in_memory(images) else tables.read(*paths_in(images))
 
 
 def paths_in(given: Tiles) -> list[Path]:

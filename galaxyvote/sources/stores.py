@@ -75,3 +75,16 @@ class InMemory(Store):
 
     def stamp(self, key: int) -> str:
         return str(zlib.crc32(self.read(key).tobytes()))
+
+
+class Encoded(Store):
+    """One picture file's content."""
+
+    def __init__(self, content: bytes) -> None:
+        self.content = content
+
+    def read(self, key: Any) -> bytes:
+        return self.content
+
+    def origin(self, key: Any) -> str:
+        return "the picture"

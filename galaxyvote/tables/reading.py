@@ -32,14 +32,14 @@ def read(path: Path) -> Table:
     return parse(str(path), path.read_bytes())
 
 
-def parse(origin: str, content: bytes) -> Table:
+def parse(origin: str, content: bytes, may_be_empty: bool = False) -> Table:
     try:
         table = _parse(origin, inflated(content))
     except UnicodeDecodeError:
         raise GalaxyVoteError(f'{origin} is not UTF-8 text. Save it as "CSV UTF-8".') from None
     except (Unreadable, OSError, ValueError, TypeError, EOFError, csv.Error, pa.ArrowException) as error:
         raise GalaxyVoteError(f"{origin} cannot be read as a table: {_first_line(error)}") from None
-    return _with_rows(table)
+    return table if may_be_empty else _with_rows(table)
 
 
 def _parse(origin: str, content: bytes) -> Table:

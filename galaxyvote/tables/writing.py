@@ -36,6 +36,13 @@ def write_parts(path: Path, parts: Iterable[pa.Table]) -> None:
         _WRITERS[path.suffix.lower()](file, parts)
 
 
+def as_bytes(path: Path, table: pa.Table) -> bytes:
+    """What `write` would put there."""
+    content = io.BytesIO()
+    _WRITERS[path.suffix.lower()](content, [table])
+    return content.getvalue()
+
+
 def require_format(path: Path) -> None:
     if path.suffix.lower() not in SUFFIXES or path.is_dir():
         raise GalaxyVoteError(f"Cannot write a table to {path}. Name a file that ends in {', '.join(SUFFIXES)}.")
@@ -54,7 +61,7 @@ def require_fit(path: Path, sample: pa.Table) -> None:
         if sample.num_columns > MAX_FITS_COLUMNS:
             raise GalaxyVoteError(f"FITS holds {MAX_FITS_COLUMNS} columns, not {sample.num_columns:,}. {remedy}")
     try:
-        _WRITERS[path.suffix.lower()](io.BytesIO(), [sample])
+        as_bytes(path, sample)
     except Exception as error:  # each library has its own kinds
         raise GalaxyVoteError(f"{path} cannot hold these columns ({error}). Choose another format.") from error
 

@@ -65,6 +65,8 @@ def finetune(base: Path, changes: Changes, options: TrainOptions, head_only: boo
     if any(Run.of_format_1(options.out, options.name, recipe, {digest})):
         plan = "epochs"
     elif recipe.reframe and "crop" not in changes:
+        framing = base_card.preprocessing.framing
+        recipe = replace(recipe, radius=recipe.radius or (round(framing.radius, 4) if framing else None))
         recipe = cropping.fitted(recipe, dataset, base_card.preprocessing.overruled(options.bands, options.stretch))
     folds = _folds(folds, dataset, count, changes, options, teaching)
     seen_before = None if earlier else training_set  # which would hold the run's own galaxies

@@ -12,7 +12,7 @@ from tests.files import noise, save
 
 
 def test_a_stopped_job_leaves_no_table_and_continues_with_what_is_missing_or_changed(model, copied, monkeypatch):
-    monkeypatch.setattr(stream, "PART", 30)
+    monkeypatch.setattr(parts, "PART", 30)
     job, path, asked = model.job(copied, "plain"), copied.parent / "votes.csv", []
     answers = job.answers
 

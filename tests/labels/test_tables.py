@@ -165,7 +165,7 @@ def test_a_mark_for_unknown_is_no_class(mark, four):
         ("a b None a", "row 4.*may mean unknown"),
         ("ring other ring. ring", "row 4.*spells 'ring'"),
         ("edge-on other Edge_on other", "row 4.*spells 'edge-on'"),
-        ("9 9.5 10.2 11", "row 3.*a number rather than a class"),
+        ("ring 9.5 bar arc", "row 3.*a number rather than a class"),
     ],
 )
 def test_a_doubtful_class_is_named_by_its_row_unless_the_user_says_that_it_is_one(classes, message, four):

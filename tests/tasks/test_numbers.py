@@ -24,7 +24,7 @@ def found(cells, **options):
     ("cells", "options", "kind"),
     [
         ({"z": [0.1, 0.25, 1]}, {}, "numbers"),
-        ({"label": ["0.5", "2", ""], "other": [1, 2, 3]}, {}, "numbers"),
+        ({"label": ["0.5", "2", ""], "other": [7, 7, 7]}, {}, "numbers"),
         ({"T": [1, 3, 5]}, {}, "classes"),
         ({"T": [1.0, 3.0, -99.9]}, {"label_column": "T"}, "classes"),
         ({"T": [1, 3, 5]}, {"task": "numbers"}, "numbers"),

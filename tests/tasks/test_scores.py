@@ -18,7 +18,7 @@ def test_never_a_ring_is_accurate_but_finds_nothing():
     targets, predictions = task.one_hot(["ring"] * 20 + ["other"] * 380), np.tile([0.95, 0.05], (400, 1))
     ring = task.details(targets, predictions).iloc[1]
     assert task.score_with_interval(targets, predictions).value == 0.95
-    assert (ring["completeness"].value, ring["average precision"]) == (0, 0.05)
+    assert (ring["completeness"].value, ring["average precision"]) == pytest.approx((0, 0.05))
 
 
 def test_twenty_out_of_twenty_does_not_claim_certainty():
