@@ -7,17 +7,13 @@ import numpy as np
 import pandas as pd
 
 from galaxyvote import GalaxyVoteError, files, labels, tables
+from shipped_model.galaxies import is_fair
 
 IDS = Path(__file__).with_name("ids")
 LAYOUTS = {  # each sample's folder of pictures, and its table
     "galaxy-zoo": ("images_training_rev1", "training_solutions_rev1.csv"),
     "galaxy-zoo-test": ("images", "solutions.csv"),
 }
-
-
-def is_fair(name: str) -> bool:
-    """The training sample has every galaxy outside this range of ids. Inside it, it leans toward clear cases."""
-    return not 115091 < int(name) < 945981
 
 
 def main(kaggle: Path, out: Path) -> None:

@@ -12,11 +12,11 @@ from pathlib import Path
 import pandas as pd
 from matplotlib.figure import Figure
 
-from benchmarks.kaggle_samples import is_fair
 from benchmarks.measure import Measurement, new_folder, python
 from galaxyvote import files, labels, plots, sources
 from galaxyvote.tasks import scores
 from galaxyvote.tasks.votes import GALAXY_ZOO
+from shipped_model.galaxies import is_fair
 
 OURS = {
     "quick, 32 px, 3 epochs": "--preset quick --size 32 --crop 0.302 --epochs 3",

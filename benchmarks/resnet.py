@@ -21,7 +21,7 @@ from galaxyvote.recipe import Recipe
 from galaxyvote.sources.batches import batches
 from galaxyvote.tasks.votes import GALAXY_ZOO
 from galaxyvote.training.data import find, gather
-from galaxyvote.training.examples import augmented
+from galaxyvote.training.examples import Examples, augmented
 from galaxyvote.training.options import TrainOptions
 
 BFLOAT16 = "avx512_bf16" in Path("/proc/cpuinfo").read_text()
@@ -69,26 +69,25 @@ def recipe_at(size: int, crop: float) -> Recipe:
 @torch.inference_mode()
 def answer(network: ResNet18, recipe: Recipe, cutouts: np.ndarray, count: int, classes: bool = False) -> np.ndarray:
     network.eval()
-    seen = views.render(cutouts, views.warps(recipe, count), recipe.size)
-    each = torch.stack([network(np.ascontiguousarray(view)) for view in seen.swapaxes(0, 1)])
-    return (each.softmax(-1) if classes else each.clip(0, 1)).mean(0).numpy()
+    answers = []
+    for part in np.split(cutouts, range(64, len(cutouts), 64)):
+        seen = views.render(part, views.warps(recipe, count), recipe.size)
+        each = torch.stack([network(np.ascontiguousarray(view)) for view in seen.swapaxes(0, 1)])
+        answers.append((each.softmax(-1) if classes else each).mean(0).numpy())
+    return np.concatenate(answers)
 
 
-def train(given: argparse.Namespace, recipe: Recipe) -> None:
-    options = TrainOptions(data=given.data, fair_ids=given.fair_ids, out=given.weights.parent)
-    data = gather(find(recipe, {}, options), recipe, options)
-    task, examples = data.dataset.task, data.examples(data.split.train)
-    classes, steps = task.kind == "classes", examples.steps(recipe) * given.epochs
-
+def fitted(examples: Examples, recipe: Recipe, rate: float, classes: bool) -> ResNet18:
+    steps = examples.steps(recipe) * recipe.epochs
     torch.manual_seed(recipe.seed)
-    network = ResNet18(len(task.columns))
+    network = ResNet18(examples.targets.shape[1])
     pretrained = load_file(hf_hub_download("timm/resnet18.a1_in1k", "model.safetensors"))
     missing = network.load_state_dict(pretrained, strict=False).missing_keys
     assert missing == ["head.weight", "head.bias"], missing
     network.head.weight.data.zero_()
     network.head.bias.data = torch.tensor(examples.prior(), dtype=torch.float32)
     optimizer = torch.optim.AdamW(network.parameters(), weight_decay=0.05, fused=True)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, given.rate, steps, pct_start=0.15)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, rate, steps, pct_start=0.15)
     for [pixels], [targets], [weights] in augmented(examples, recipe):
         said, true = network(pixels), torch.from_numpy(targets)
         if classes:
@@ -99,14 +98,21 @@ def train(given: argparse.Namespace, recipe: Recipe) -> None:
         (losses * torch.from_numpy(weights)).mean().backward()
         optimizer.step()
         schedule.step()
+    return network
+
+
+def train(given: argparse.Namespace, recipe: Recipe) -> None:
+    options = TrainOptions(data=given.data, fair_ids=given.fair_ids, out=given.weights.parent)
+    data = gather(find(recipe, {}, options), recipe, options)
+    task, classes = data.dataset.task, data.dataset.task.kind == "classes"
+    network = fitted(data.examples(data.split.train), recipe, given.rate, classes)
     torch.save(network.state_dict(), given.weights)
 
     figures = {}
     for part, rows in (("validation", data.split.validation), ("test", data.split.test)):
         if len(rows):
-            parts = np.array_split(rows, -(-len(rows) // 64))
-            said = [answer(network, recipe, data.array.images[it], 8, classes) for it in parts]
-            figures[part] = task.score(data.dataset.targets[rows], np.concatenate(said))
+            said = answer(network, recipe, data.array.images[rows], 8, classes)
+            figures[part] = task.score(data.dataset.targets[rows], said if classes else said.clip(0, 1))
     print(json.dumps(figures))
 
 
@@ -114,7 +120,9 @@ def predict(given: argparse.Namespace, recipe: Recipe) -> None:
     network, cutouts = ResNet18(len(GALAXY_ZOO.columns)), sources.require(given.data).cutouts
     network.load_state_dict(torch.load(given.weights))
     decoded = batches(cutouts, Preprocessing(recipe.side))
-    table = GALAXY_ZOO.table(np.concatenate([answer(network, recipe, it.pixels, given.views) for it in decoded]))
+    table = GALAXY_ZOO.table(
+        np.concatenate([answer(network, recipe, it.pixels, given.views) for it in decoded]).clip(0, 1)
+    )
     table.insert(0, "GalaxyID", [cutout.id for cutout in cutouts])
     tables.write(given.output, table)
 

@@ -78,6 +78,6 @@ def test_the_examples_run(page, working_folder, command):
             exec(block, {})
             continue
         for line in re.sub(r"python train_(\w+)\.py", r"galaxyvote train \1", block).splitlines():
-            if line.startswith("galaxyvote "):
+            if line.startswith("galaxyvote ") and " explore " not in line:  # which serves until it is stopped
                 status, _, messages = command(*shlex.split(line, comments=True)[1:])
                 assert status == 0, f"{line}: {messages}"

@@ -3,6 +3,7 @@
 import shutil
 import threading
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -105,6 +106,10 @@ class LabelFile:
             return new
         data, places = table.as_written(), np.flatnonzero(self._galaxies(table) == row)
         if not len(places):
+            ids = new[0]
+            with suppress(pa.ArrowException):  # a column of whole numbers stays one, if the id fits it
+                if pa.types.is_integer(kind := data[self.id_column].type) and ids.cast(kind).cast(pa.string()) == ids:
+                    new = new.set_column(0, self.id_column, ids.cast(kind))
             return writing.joined([data, new])
         if not label and {*table.headings} == {self.id_column, self.column} and table.count > 1:
             return data.filter(np.arange(table.count) != places[0])

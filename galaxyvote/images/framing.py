@@ -63,7 +63,7 @@ def measure_radius(square: np.ndarray) -> float:
     return CALIBRATION * growth_radius(light, 0.8) / len(square)
 
 
-def growth_radius(light: np.ndarray, share: float = 0.9) -> float:
+def growth_radius(light: np.ndarray, share: float) -> float:
     """The radius, in pixels, that holds this share of the Petrosian flux. `light` is the top half of a square."""
     half, side = light.shape
     rings, area = _rings(side)

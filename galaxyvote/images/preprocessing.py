@@ -101,7 +101,7 @@ class Preprocessing:
         recentred = bool(self.framing and self.framing.recentres and centre.movable)
         pixels = centring.moved(unframed, centre.offset) if recentred else unframed
         measured = measure_radius(pixels if self.framing else detailed)
-        flagged = replace(plain, flags=decoded.flags | flags.of_the_source(centre, measured * stored_side))
+        flagged = replace(plain, flags=decoded.flags | flags.of_the_source(centre, measured, stored_side))
         if not (self.framing and centre.has_source):
             return flagged
 
@@ -134,9 +134,11 @@ class Preprocessing:
                 remark = "Taking the planes of a FITS file that names no known bands from blue to red; see --bands."
         else:
             square, step = geometry.central_square(survey_colours.picture(bands, self.stretch == "survey")), 1
-        saturated = max(flags.of_fluxes(plane.values, plane.keyword("SATURATE", "SATLEVEL")) for plane in planes)
+        found = flags.NONE
+        for plane in planes:
+            found |= flags.of_fluxes(plane.values, plane.keyword("SATURATE", "SATLEVEL"))
         position = coordinates.centre(alignment.reference_of(planes)) if located else (np.nan, np.nan)
-        return _Decoded(square, step, saturated, position, remark)
+        return _Decoded(square, step, found, position, remark)
 
 
 def is_fits(raw: Raw) -> bool:

@@ -21,6 +21,7 @@ from galaxyvote.images.preprocessing import Position
 
 RADII_ACROSS = 8.48  # a cutout's side, in radii that hold 90 % of the galaxy's light
 SMALLEST, FIRST, LARGEST = 60, 160, 4096  # pixels a side: of a cutout, and of the first look at a source
+SHARE = 0.8  # of the flux. Stretched, a galaxy then has the size in its cutout that Galaxy Zoo's have
 DETECTION = 5  # times the noise in the mean of a source's central pixels
 _DECOMPRESSING = threading.Lock()
 
@@ -148,4 +149,4 @@ def _radius(square: np.ndarray) -> float:
         return 0
     half, opposite = light[: len(light) // 2], light[::-1, ::-1][: len(light) // 2]
     # A neighbour is on one side only. Where the sides agree within the noise, their mean has no bias.
-    return growth_radius(np.minimum((half + opposite) / 2, np.minimum(half, opposite) + 2 * noise))
+    return growth_radius(np.minimum((half + opposite) / 2, np.minimum(half, opposite) + 2 * noise), SHARE)

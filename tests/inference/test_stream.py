@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from galaxyvote import GalaxyVoteError, tables
-from galaxyvote.inference import shards, stream
+from galaxyvote.inference import parts, shards, stream
 from galaxyvote.inference.shards import Shard
 from galaxyvote.sources.folders import Folder
 from galaxyvote.tables import writing

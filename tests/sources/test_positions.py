@@ -66,7 +66,7 @@ def test_a_cut_is_astropys_and_is_sized_to_the_galaxy(tiles):
         [plane], _ = store.read(row).cut(radius=15)["r"]
         expected = Cutout2D(PLANES["r"], SKY[row], 128, grid(), "partial")
         np.testing.assert_array_equal(plane.values, expected.data)
-    assert 70 < np.median([len(store.read(row).cut(np.nan)["r"][0][0].values) for row in range(25)]) < 130
+    assert 60 < np.median([len(store.read(row).cut(np.nan)["r"][0][0].values) for row in range(25)]) < 130
 
 
 @pytest.mark.parametrize("layout", ["cube", "bzip2", "in tiles", "integers", "zip"])
@@ -135,6 +135,12 @@ def test_a_cutout_gives_its_own_position_and_is_not_cut_again(model, tmp_path):
     assert SkyCoord(alone["ra"][0], alone["dec"][0], unit="deg").separation(SKY[7]).deg < 1e-4
     listed = model.predict(CATALOGUE.iloc[[7]].assign(file=str(tmp_path / "a.fits")), catalogue=True)
     assert listed["shape_smooth"][0] == alone["shape_smooth"][0] and listed["ra"][0] == CATALOGUE["ra"][7]
+
+
+def test_a_galaxy_that_the_tiles_edge_cuts_is_flagged(model, tmp_path):
+    write(tmp_path, planes={band: values[:, :253] for band, values in PLANES.items()})
+    flags = model.predict(CATALOGUE.iloc[[11, 12]], tiles=tmp_path, catalogue=True)["flags"]
+    assert flags.str.contains("incomplete").tolist() == [False, True]
 
 
 def test_a_radius_in_arcseconds_needs_no_pixel_scale(model, tiles):
