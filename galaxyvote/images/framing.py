@@ -24,7 +24,7 @@ class Framing:
     radius: float  # the median
     smallest: float  # galaxies from here
     largest: float  # to here are taken as they are
-    recentres: bool = False  # whether a galaxy a little off centre is moved there
+    recentres: bool = False  # whether a galaxy a little off centre is moved there, and a star keeps its size
 
     @classmethod
     def of(cls, images: Iterable[np.ndarray]) -> Self:

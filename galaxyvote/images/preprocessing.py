@@ -98,23 +98,27 @@ class Preprocessing:
             return plain
 
         centre = centring.find(detailed)
-        recentred = bool(self.framing and self.framing.recentres and centre.movable)
-        pixels = centring.moved(unframed, centre.offset) if recentred else unframed
-        measured = measure_radius(pixels if self.framing else detailed)
+        centred = unframed if self.framing else detailed
+        if centre.movable:
+            centred = centring.moved(centred, centre.offset)
+        measured = measure_radius(centred)
         flagged = replace(plain, flags=decoded.flags | flags.of_the_source(centre, measured, stored_side))
         if not (self.framing and centre.has_source):
             return flagged
 
+        if centre.movable and not self.framing.recentres:
+            centred, measured = unframed, measure_radius(unframed)
         if radius > 0:
             zoom = self.framing.radius * stored_side / radius
         else:
             radius, zoom = measured * stored_side, self.framing.zoom(measured)
-        if zoom == 1 or (zoom > 1 and Flag.UNRESOLVED in flagged.flags):  # an enlarged star would pass for a galaxy
-            return replace(flagged, pixels=pixels, radius=radius)
+        may_be_a_star = self.framing.recentres and Flag.UNRESOLVED in flagged.flags
+        if zoom == 1 or (zoom > 1 and may_be_a_star):  # enlarged, it would pass for a galaxy
+            return replace(flagged, pixels=centred, radius=radius)
         zoom = float(np.clip(zoom, 1 / MAX_ZOOM, MAX_ZOOM))
         if decoded.step > 1 and zoom > 1 and not is_fits(raw):
             square = _from_colours(raw, None).square
-        if recentred:
+        if centre.movable and self.framing.recentres:
             square = centring.moved(square, centre.offset)
         return replace(flagged, pixels=zoomed(square, zoom, self.side), radius=radius, zoom=zoom)
 

@@ -138,11 +138,9 @@ def _from_folders(source: Source, options: LabelOptions, kinds: list[type[Task]]
         raise GalaxyVoteError(f"No table in {source.name} has the columns that were named. Give it with --labels.")
     cutouts, paths = folders.candidates(source, model_task) if Classes in kinds else ([], [])
     if not cutouts:
-        wanted = (
-            "class folders or label table"
-            if Classes in kinds
-            else "table of votes, such as training_solutions_rev1.csv"
-        )
+        wanted = "class folders or label table" if Classes in kinds else f"table of {kinds[0].kind}"
+        if kinds[0].kind == "votes" and Classes not in kinds:
+            wanted += ", such as training_solutions_rev1.csv"
         others = f" ({abbreviate(file.name for file in source.table_files)}?)" if source.table_files else ""
         raise NoLabels(
             f"Found pictures such as {source.cutouts[0].origin}, but no {wanted}. Give the table with --labels{others}."

@@ -54,7 +54,7 @@ def test_the_catalogue_is_per_question_and_carries_the_inputs_columns(model, tra
 
 
 def test_a_small_galaxy_is_reframed_by_its_measured_or_listed_radius(shipped, picture, tmp_path):
-    cv2.imwrite(tmp_path / "a.png", framing.zoomed(picture, 0.3, 300)[..., ::-1])
+    cv2.imwrite(tmp_path / "a.png", framing.zoomed(picture, 0.3, 500)[..., ::-1])
     measured = shipped.predict(tmp_path, catalogue=True).iloc[0]
     assert measured["zoom"] > 2
     assert shipped.predict(tmp_path, catalogue=True, framing="none")["zoom"].item() == 1

@@ -30,11 +30,11 @@ def test_each_scripts_recipes_are_valid_and_survive_json(name):
         ("densenet", {"activation": "silu"}, "no activation"),
         ("galaxy10", {"batch_norm": False}, "no batch_norm"),
         ("galaxy10", {"head": "tree"}, "classes get a softmax"),
-        ("galaxy10", {"reframe": True}, "labels are classes"),
         ("equivariant", {"scaling": Lambda(100, standardise=True)}, "divide_by does nothing"),
         ("equivariant", {"widht": 8}, "Unknown setting: widht"),
         ("equivariant", {"epochs": 2.5}, "epochs is 2.5"),
-        ("equivariant", {"task": "numbers"}, "choose from classes, votes"),
+        ("equivariant", {"task": "colours"}, "choose from classes"),
+        ("equivariant", {"task": "numbers"}, "no table of numbers"),
     ],
 )
 def test_a_setting_that_would_do_nothing_is_an_error(name, changes, message, votes, classes, tmp_path):

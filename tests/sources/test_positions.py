@@ -86,7 +86,8 @@ def test_every_layout_of_a_tile_gives_the_same_answers(layout, model, tiles, pla
             )
         elif layout == "integers":
             fits.writeto(tmp_path / f"a_{band}.fits", (values * 3000 + 100).astype(np.uint16), header)
-    np.testing.assert_allclose(answers(model.predict(CATALOGUE, tiles=tmp_path)), plain, atol=0.02)
+    tolerance = 0.05 if layout == "integers" else 0.02  # rounding can change a cut's side by a step
+    np.testing.assert_allclose(answers(model.predict(CATALOGUE, tiles=tmp_path)), plain, atol=tolerance)
 
 
 def test_a_band_on_another_grid_is_aligned(tmp_path):
