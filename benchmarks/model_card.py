@@ -1,4 +1,4 @@
-"""The model card's figures: scores, calibration, sample cuts, and the cost of other framing, seeing and depth."""
+"""The model card's figures: scores, calibration, sample cuts, and other pictures of galaxies, and pictures of none."""
 
 import argparse
 from collections.abc import Callable
@@ -7,7 +7,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pandas as pd
-from sklearn.metrics import roc_auc_score
+from sklearn.metrics import precision_recall_curve, roc_auc_score
 
 import galaxyvote
 from galaxyvote import labels
@@ -16,6 +16,8 @@ from galaxyvote.tasks import scores
 from galaxyvote.tasks.votes import GALAXY_ZOO
 
 RNG = np.random.default_rng(0)
+PURITY = 0.7
+PATCH, FAINT = 128, 12  # pixels a side of a patch of sky, and levels by which nothing in it may stand out
 SAMPLES = {
     "edge-on": ["shape_featured", "edge_on_yes"],
     "spiral": ["shape_featured", "edge_on_no", "spiral_yes"],
@@ -36,8 +38,23 @@ def padded(picture: np.ndarray, times: float) -> np.ndarray:
     return sky
 
 
+def off_centre(picture: np.ndarray, pixels: float) -> np.ndarray:
+    angle = RNG.uniform(0, 2 * np.pi)
+    return np.roll(picture, (round(pixels * np.sin(angle)), round(pixels * np.cos(angle))), (0, 1))
+
+
+def empty_corners(pictures: list[np.ndarray]) -> list[np.ndarray]:
+    corners = [np.rot90(picture, turns)[:PATCH, :PATCH].copy() for picture in pictures for turns in range(4)]
+    smoothed = (cv2.GaussianBlur(corner.mean(axis=2), (0, 0), 2) for corner in corners)
+    return [corner for corner, light in zip(corners, smoothed, strict=True) if light.max() < np.median(light) + FAINT]
+
+
 CHANGES: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "untouched": lambda picture: picture,
+    "grey": lambda picture: cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY),
+    "half as bright": lambda picture: picture // 2,
+    "twice as bright": lambda picture: cv2.add(picture, picture),
+    "20 px off centre": lambda picture: off_centre(picture, 20),
     "central 60 %": lambda picture: geometry.central_square(picture, 254),
     "padded to 1.6 times": lambda picture: padded(picture, 1.6),
     "padded to 2.5 times": lambda picture: padded(picture, 2.5),
@@ -62,6 +79,13 @@ def calibration_and_samples(table: pd.DataFrame, targets: np.ndarray) -> None:
         chosen, real = ((fractions[answers] > 0.5).all(axis=1).to_numpy() for fractions in (table, true))
         purity, completeness = scores.share_score(real[chosen]), scores.share_score(chosen[real])
         print(f"{name}: {real.sum()} galaxies, purity {purity}, completeness {completeness}")
+        purities, found, _ = precision_recall_curve(real, table[answers].min(axis=1))
+        print(f"  with the cut that gives purity {PURITY}: completeness {found[purities >= PURITY].max():.2f}")
+
+
+def no_galaxy(name: str, table: pd.DataFrame) -> None:
+    artifacts, flagged = (table["shape_artifact"] > 0.5).mean(), (table["flags"] != "").mean()
+    print(f"{name}, {len(table)}: shape_artifact is over 0.5 for {artifacts:.1%}; {flagged:.1%} are flagged")
 
 
 def another_survey(model: galaxyvote.Model, folder: Path) -> None:
@@ -80,12 +104,16 @@ def another_survey(model: galaxyvote.Model, folder: Path) -> None:
         print(f"Galaxy10, {len(kinds)} galaxies, {form}: edge-on AUC {edge_on_auc:.3f}, bar AUC {bar_auc:.3f}")
 
 
-def main(test: Path, galaxy10: Path, checkpoint: list[Path]) -> None:
+def main(test: Path, galaxy10: Path, fields: Path, checkpoint: list[Path]) -> None:
     model, found = galaxyvote.load(*checkpoint), labels.find(test)
     print(model.evaluate(test))
-    calibration_and_samples(model.predict([it.origin for it in found.cutouts], catalogue=True), found.targets)
+    catalogue = model.predict([it.origin for it in found.cutouts], catalogue=True)
+    calibration_and_samples(catalogue, found.targets)
     another_survey(model, galaxy10)
     originals = [decoding.decode(Path(cutout.origin).read_bytes())[0] for cutout in found.cutouts]
+    no_galaxy("Galaxies", catalogue)
+    no_galaxy("Stars and glare", model.predict(fields, catalogue=True))
+    no_galaxy("Empty sky", model.predict(empty_corners(originals), catalogue=True))
     for name, change in CHANGES.items():
         changed = list(map(change, originals))
         tables = (model.predict(changed, framing=framing) for framing in ("auto", "none"))
@@ -97,5 +125,6 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("test", type=Path)
     parser.add_argument("galaxy10", type=Path)
+    parser.add_argument("fields", type=Path, help="pictures of stars and glare")
     parser.add_argument("checkpoint", type=Path, nargs="*", help="(default: the shipped model)")
     main(**vars(parser.parse_args()))

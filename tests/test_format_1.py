@@ -11,7 +11,7 @@ import pytest
 from astropy.io import fits
 
 import galaxyvote
-from galaxyvote import GalaxyVoteError, checkpoint, files
+from galaxyvote import GalaxyVoteError, checkpoint, files, format_1
 from tests.files import save
 
 SMALL = {"size": 16, "crop": 0.5, "epochs": 3, "batch_size": 8}
@@ -83,6 +83,14 @@ def test_a_stored_fine_tuning_is_found_again_and_can_be_fine_tuned(names):
     before, after = checkpoint.read_weights(Path("checkpoints/fits.h5")), checkpoint.read_weights(result.checkpoint)
     np.testing.assert_equal(before["stem_conv"], after["stem_conv"])
     assert not result.scores and checkpoint.read_card(result.checkpoint).preprocessing.stretch == "survey-unconverted"
+
+
+def test_a_fine_tuning_of_the_first_shipped_model_is_found_though_another_ships(names, monkeypatch):
+    base = Path(f"checkpoints/{names['densenet']}.h5")  # it stands in for that model, which is too large to store
+    monkeypatch.setattr(format_1, "FIRST_SHIPPED", files.sha256(base)[:16])
+    monkeypatch.setattr(format_1, "FIRST_SHIPPED_RECIPE", checkpoint.read_card(base).recipe)
+    result = galaxyvote.finetune("fits", epochs=30, folds=2, name="fits")
+    assert_answers_as_stored(result.checkpoint, "fits", "fits")
 
 
 def test_its_training_galaxies_are_known_in_another_pose_and_under_another_name(names):

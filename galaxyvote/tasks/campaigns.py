@@ -57,7 +57,8 @@ class Form:
         table.reject(partly, columns, "though its question has other votes; write 0 if nobody chose it")
 
         if self.values == "counts":
-            table.reject((values < 0) | (values % 1 > 0) | np.isinf(values), columns, "which is not a count of votes")
+            wrong = (values < 0) | (values > np.floor(values)) | np.isinf(values)
+            table.reject(wrong, columns, "which is not a count of votes")
             return tree.scale(tree.fractions(values)).astype(np.float32)
 
         outside = (values < 0) | (values > 1 + 1e-6)

@@ -79,6 +79,13 @@ def test_quarter_turns_change_nothing_and_answers_sum_to_their_parent(size):
     np.testing.assert_allclose(GALAXY_ZOO.totals(answers), GALAXY_ZOO.reach(answers), atol=1e-5)
 
 
+@pytest.mark.parametrize("mirrors", [True, False])
+def test_a_mirror_changes_nothing_only_if_mirrors_are_tied(mirrors):
+    recipe, model, cutouts = randomised("equivariant", size=48, crop=0.43, width=8, mirrors=mirrors)
+    stock = export(model, recipe.side)
+    assert np.allclose(stock(np.rot90(cutouts[:, ::-1], axes=(1, 2))), stock(cutouts), atol=1e-5) == mirrors
+
+
 @pytest.mark.parametrize("name", ["convnet", "densenet"])
 def test_training_starts_at_the_mean_and_a_negative_output_recovers(name):
     recipe, model = built(name, size=16, width=2)

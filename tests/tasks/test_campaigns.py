@@ -85,12 +85,12 @@ def test_each_trains_predicts_and_evaluates_with_no_toml(questions, suffix, trai
 
 
 def test_a_shared_question_starts_from_the_bases_answer(trained, model, tmp_path):
-    base = model.predict(PICTURES, catalogue=True, framing="none")
+    base = model.predict(PICTURES, catalogue=True, framing="none", views=1)
     table = pd.DataFrame(0, range(60), counts(DR5, "-dr5").filter(regex="^(smooth|disk|bar)[^_]*_[^_]*$").columns)
     table[["smooth-or-featured-dr5_smooth", "smooth-or-featured-dr5_featured-or-disk"]] = 1  # nobody said more
     data, start = shard(tmp_path, table), trained("equivariant").checkpoint
     result = galaxyvote.finetune(data, model=start, head_only=True, out=tmp_path / ".out")
-    said = galaxyvote.load(result.checkpoint).predict(PICTURES, catalogue=True, framing="none")
+    said = galaxyvote.load(result.checkpoint).predict(PICTURES, catalogue=True, framing="none", views=1)
     np.testing.assert_allclose(said["edge_on_yes"], base["edge_on_yes"], atol=1e-3)
     np.testing.assert_allclose(said["bar_strong"] + said["bar_weak"], base["bar_yes"], atol=1e-3)
 
