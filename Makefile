@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python
+UV := .venv-uv/bin/uv
+INSTALL := $(UV) pip install --quiet --compile-bytecode --python $(BIN)/python
 
-.PHONY: demo test lint compatibility oldest benchmark model
+.PHONY: demo test lint compatibility benchmark model
 
 demo: .venv/.product
 	$(BIN)/python -m galaxyvote.demo
@@ -19,15 +20,9 @@ lint: .venv/.dev
 compatibility: .venv/.dev
 	$(BIN)/pytest tests/compatibility
 
-# The tests, with the oldest release of each dependency that pyproject.toml allows.
-oldest: $(BIN)/uv
-	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv-oldest
-	$(BIN)/uv pip install --quiet --python .venv-oldest/bin/python --resolution lowest-direct --editable '.[dev]'
-	.venv-oldest/bin/pytest --numprocesses=2 --dist=worksteal
-
 # make benchmark DATA=galaxy-zoo TEST=galaxy-zoo-test
 benchmark: .venv/.product
-	$(BIN)/pip install --quiet --editable '.[benchmark]'
+	$(INSTALL) --editable '.[benchmark]'
 	$(BIN)/python -m benchmarks.race --data $(DATA) --test $(TEST)
 
 # Rebuilds the model that ships in the package: make model DATA=galaxy-zoo. docs/model-card.md explains the ids.
@@ -36,14 +31,18 @@ model: .venv/.product
 	$(BIN)/python train_equivariant.py --preset best --data $(DATA) --fair-ids logs/fair_ids.txt --name shipped
 	$(BIN)/python -c "from galaxyvote.checkpoint import *; compact(Path('checkpoints/shipped.h5'), SHIPPED)"
 
-$(BIN)/uv:
-	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --disable-pip-version-check uv
+$(UV):
+	$(PYTHON) -m venv .venv-uv
+	.venv-uv/bin/pip install --quiet --disable-pip-version-check uv
 
-.venv/.product: pyproject.toml | $(BIN)/uv
+# uv finds the Python that .python-version names, or fetches it.
+.venv/pyvenv.cfg: .python-version | $(UV)
+	$(UV) venv --quiet --clear --seed .venv
+
+.venv/.product: pyproject.toml .venv/pyvenv.cfg
 	$(INSTALL) --editable .
 	touch $@
 
-.venv/.dev: pyproject.toml | $(BIN)/uv
+.venv/.dev: pyproject.toml .venv/pyvenv.cfg
 	$(INSTALL) --editable '.[dev]'
 	touch $@

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Literal, TypeAlias, TypedDict, Unpack
+from typing import Any, Literal, TypedDict, Unpack
 
 import pandas as pd
 
@@ -31,11 +31,11 @@ from galaxyvote.training.train import from_scratch
 __all__ = ["Model", "Result", "experiment", "finetune", "load", "train"]
 
 Place = str | os.PathLike[str]
-Labels: TypeAlias = Place | pd.DataFrame  # or an astropy Table
+type Labels = Place | pd.DataFrame  # or an astropy Table
 Framing = Literal["auto", "none"]
 
 
-Example: TypeAlias = int | Images  # a galaxy's id, or a picture
+type Example = int | Images  # a galaxy's id, or a picture
 
 
 class Reading(TypedDict, total=False):

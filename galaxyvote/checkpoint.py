@@ -59,7 +59,7 @@ class Card:
         return json.dumps({"format": FORMAT, **vars(self), **parts})
 
 
-def save(path: Path, trained: "keras.Model", card: Card, training_set: TrainingSet) -> None:
+def save(path: Path, trained: keras.Model, card: Card, training_set: TrainingSet) -> None:
     """Write the network in stock layers, with the weights as trained beside it. Whole or not at all."""
     from galaxyvote import backend
     from galaxyvote.models.export import export
@@ -72,7 +72,7 @@ def save(path: Path, trained: "keras.Model", card: Card, training_set: TrainingS
         _write_training_set(file, training_set)
 
 
-def require_savable(stock: "keras.Model") -> None:
+def require_savable(stock: keras.Model) -> None:
     """Refuse, before it trains, a network that its checkpoint would not give back."""
     try:
         with tempfile.TemporaryDirectory() as folder:
@@ -85,7 +85,7 @@ def require_savable(stock: "keras.Model") -> None:
         raise GalaxyVoteError(f"This network cannot be saved and loaded again: {cause}") from error
 
 
-def _keras_bytes(stock: "keras.Model") -> bytes:
+def _keras_bytes(stock: keras.Model) -> bytes:
     from galaxyvote.models import graphs
 
     advice = logging.getLogger("absl")  # on each save, Keras recommends its other format
@@ -199,7 +199,7 @@ def read_weights(path: Path) -> Weights:
         return {name: [group[str(index)][()] for index in range(len(group))] for name, group in layers}
 
 
-def load_network(path: Path) -> "keras.Model":
+def load_network(path: Path) -> keras.Model:
     """The stock network. A file that names anything but Keras's own layers and operations is refused."""
     with _reading(path) as file, tempfile.TemporaryDirectory() as folder:
         from galaxyvote.backend import building, keras

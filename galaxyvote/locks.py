@@ -77,7 +77,7 @@ def _owned(path: Path, refusal: str, wait: bool) -> Iterator[None]:
 def _is_gone(path: Path, me: dict[str, Any]) -> bool:
     try:
         owner = json.loads(path.read_bytes())
-    except (OSError, ValueError):  # it is being written or removed
+    except OSError, ValueError:  # it is being written or removed
         return False
     if owner["job"] and owner["job"] == me["job"] and owner["restart"] != me["restart"]:  # this job, before a requeue
         return True

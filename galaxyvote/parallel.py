@@ -22,7 +22,7 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def ahead(work: Callable[[Item], Result], items: Iterable[Item], lead: int = 1) -> Generator[Result, None, None]:
+def ahead[Item, Result](work: Callable[[Item], Result], items: Iterable[Item], lead: int = 1) -> Generator[Result]:
     """`map(work, items)` on all cores: in order, and only `lead` results and one a core ahead of the reader.
 
     Import Keras and scikit-learn before this starts or after it has ended. They change the environment, and a
@@ -39,7 +39,7 @@ def ahead(work: Callable[[Item], Result], items: Iterable[Item], lead: int = 1) 
             yield pending.popleft().result()
 
 
-def in_another_process(work: Callable[..., Result], *arguments: Any) -> Result:
+def in_another_process[Result](work: Callable[..., Result], *arguments: Any) -> Result:
     """For work that holds the interpreter's lock. Unlike Python's pools, loky never runs the user's script again."""
     import loky
 

@@ -29,7 +29,7 @@ def bar(description: str, total: int, unit: str = " galaxies", log_every: float 
     return Bar(desc=description, total=total, unit=unit, leave=False, delay=seconds, mininterval=seconds)
 
 
-def each(description: str, items: Iterable[Item], unit: str, total: int = 0) -> Iterable[Item]:
+def each[Item](description: str, items: Iterable[Item], unit: str, total: int = 0) -> Iterable[Item]:
     """`items`, counted off on a bar."""
     with bar(description, total, unit) as shown:
         for item in items:

@@ -12,7 +12,7 @@ NAMES = ("convnet", "densenet", "galaxy10", "equivariant")
 FOLDER = Path(__file__).parents[1]  # the scripts lie beside the package, in a checkout and once installed
 
 
-def presets(name: str) -> dict[str, "Recipe"]:
+def presets(name: str) -> dict[str, Recipe]:
     import runpy
 
     if name not in NAMES:
@@ -25,7 +25,7 @@ def presets(name: str) -> dict[str, "Recipe"]:
     return script.get("PRESETS") or {"default": script["RECIPE"]}
 
 
-def recipe(name: str, preset: str = "default") -> "Recipe":
+def recipe(name: str, preset: str = "default") -> Recipe:
     found = presets(name)
     if preset not in found:
         raise GalaxyVoteError(f"{name} has no preset {preset!r}; choose from {', '.join(found)}.")

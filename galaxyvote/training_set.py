@@ -22,11 +22,11 @@ class TrainingSet:
     fingerprints: np.ndarray  # uint64, of the exact pixels of galaxies that have no signature
 
     @classmethod
-    def of(cls, ids: Sequence[str] = (), packed: np.ndarray | None = None) -> "TrainingSet":
+    def of(cls, ids: Sequence[str] = (), packed: np.ndarray | None = None) -> TrainingSet:
         packed = np.zeros((0, signatures.BYTES), np.uint8) if packed is None else packed
         return cls(list(ids), packed, np.zeros(0, np.uint64))
 
-    def __add__(self, other: "TrainingSet") -> "TrainingSet":
+    def __add__(self, other: TrainingSet) -> TrainingSet:
         if not other.ids:
             return self
         return TrainingSet(

@@ -29,7 +29,7 @@ def main(argv: Sequence[str] | None = None) -> NoReturn:
         _run(given.pop("command"), given)
 
 
-def train_script(recipe: "Recipe", presets: "dict[str, Recipe] | None" = None) -> NoReturn:
+def train_script(recipe: Recipe, presets: dict[str, Recipe] | None = None) -> NoReturn:
     """What a train_*.py does: `galaxyvote train`, with the settings that stand in the script."""
     with _explaining_errors():
         parser = arguments.Parser(description=sys.modules["__main__"].__doc__, argument_default=SUPPRESS)

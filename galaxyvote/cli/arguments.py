@@ -52,7 +52,7 @@ def _with_lists_ended(words: list[str]) -> list[str]:
     ]
 
 
-def command_line(presets: "dict[str, Recipe] | None" = None) -> Parser:
+def command_line(presets: dict[str, Recipe] | None = None) -> Parser:
     """`presets` are those of the script that `train` names, if it is the command."""
     parser = Parser(prog="galaxyvote", description="Predict how Galaxy Zoo's volunteers would describe a galaxy.")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
@@ -139,7 +139,7 @@ def command_line(presets: "dict[str, Recipe] | None" = None) -> Parser:
     return parser
 
 
-def add_training(parser: Parser, presets: "dict[str, Recipe]") -> None:
+def add_training(parser: Parser, presets: dict[str, Recipe]) -> None:
     from galaxyvote.recipe import Head
 
     recipe = presets["default"]
@@ -157,12 +157,12 @@ def add_training(parser: Parser, presets: "dict[str, Recipe]") -> None:
     _add_run(parser, recipe)
 
 
-def _default(recipe: "Recipe | None", name: str) -> str:
+def _default(recipe: Recipe | None, name: str) -> str:
     values = recipe.values() | recipe.network.values() if recipe else {}
     return f"(default: {values[name]:.3g})" if name in values else ""
 
 
-def _add_scale(parser: Parser, recipe: "Recipe | None") -> Any:
+def _add_scale(parser: Parser, recipe: Recipe | None) -> Any:
     parser.add_argument("--data", type=Path, help=f"{SOURCES} (default: data/)")
     network = parser.add_argument_group("network")
     network.add_argument("--size", type=int, metavar="PX", help=f"the side that it sees {_default(recipe, 'size')}")
@@ -170,7 +170,7 @@ def _add_scale(parser: Parser, recipe: "Recipe | None") -> Any:
     return network
 
 
-def _add_run(parser: Parser, recipe: "Recipe | None", single: bool = True, epochs: str = "") -> None:
+def _add_run(parser: Parser, recipe: Recipe | None, single: bool = True, epochs: str = "") -> None:
     default = partial(_default, recipe)
     _add_labels(parser)
     add = parser.add_argument_group("training").add_argument

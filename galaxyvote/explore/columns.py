@@ -74,7 +74,7 @@ class TextColumn:
     names: pd.Index
 
     @classmethod
-    def of(cls, group: str, text: Any) -> "TextColumn":
+    def of(cls, group: str, text: Any) -> TextColumn:
         return cls(group, *pd.factorize(pd.Series(text, dtype="str").fillna(""), sort=True))
 
     def passing(self, cut: Cut) -> np.ndarray:

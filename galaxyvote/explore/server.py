@@ -133,7 +133,7 @@ def application(browser: Browser, token: str, command: str) -> flask.Flask:
     return app
 
 
-def _asked(kind: type[Asked]) -> Asked:
+def _asked[Asked](kind: type[Asked]) -> Asked:
     try:
         return TypeAdapter(kind).validate_json(flask.request.get_data())
     except ValidationError as error:

@@ -21,7 +21,7 @@ def grid(plane: Plane) -> WCS | None:
     try:
         with _PARSING:
             found = WCS(header, naxis=2)
-    except (ValueError, MemoryError, RuntimeError, KeyError, TypeError):
+    except ValueError, MemoryError, RuntimeError, KeyError, TypeError:
         return None
     return found if found.has_celestial else None
 

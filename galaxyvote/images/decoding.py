@@ -90,7 +90,7 @@ def _opened(encoded: bytes) -> Image.Image:
         image = Image.open(io.BytesIO(encoded), formats=_formats())
     except Image.DecompressionBombError:
         raise Unreadable(_TOO_LARGE) from None
-    except (OSError, ValueError):
+    except OSError, ValueError:
         raise Unreadable("not a picture of a type that is read, or a corrupt one") from None
     require_size(image.height, image.width)
     return image

@@ -24,7 +24,7 @@ Stretch = Literal["auto", "survey", "survey-unconverted"]
 class Position:
     """A place on the sky, which has yet to be cut out of its tile."""
 
-    def cut(self, radius: float) -> "dict[str | None, Planes]":
+    def cut(self, radius: float) -> dict[str | None, Planes]:
         """`radius` is the galaxy's, in the tile's pixels; NaN is measured."""
         raise NotImplementedError
 

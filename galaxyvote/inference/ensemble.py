@@ -58,11 +58,11 @@ class Answers:
     flags: np.ndarray  # (n,) uint8 bits of `Flag`
     positions: np.ndarray  # (n, 2) RA and Dec by each FITS file's WCS, if they were asked for
 
-    def take(self, rows: np.ndarray) -> "Answers":
+    def take(self, rows: np.ndarray) -> Answers:
         return Answers(**{name: values[rows] for name, values in vars(self).items()})
 
     @staticmethod
-    def joined(parts: Sequence["Answers"]) -> "Answers":
+    def joined(parts: Sequence[Answers]) -> Answers:
         return Answers(**{name: np.concatenate([vars(part)[name] for part in parts]) for name in vars(parts[0])})
 
 
@@ -78,7 +78,7 @@ class Ensemble:
         self.sha256 = "+".join(map(files.sha256, paths))
 
     @cached_property
-    def predictors(self) -> list["Predictor"]:
+    def predictors(self) -> list[Predictor]:
         from galaxyvote.backend import choose_device  # Keras is slow to import, so it waits for the checks
         from galaxyvote.inference.predictor import Predictor
 
@@ -107,7 +107,7 @@ class Ensemble:
         features: bool = False,
         watchers: Sequence[Watcher] = (),
         located: bool = False,
-    ) -> Generator[Answers, None, None]:
+    ) -> Generator[Answers]:
         """The cutouts' answers in order, a batch at a time. `radii` are known ones, in pixels."""
         predictors = self.predictors  # before any thread decodes: importing Keras changes the environment
         wanted = [options.preprocessing(card) for card in self.cards]

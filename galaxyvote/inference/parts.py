@@ -26,7 +26,7 @@ def _completed(job: Job, part: range, path: Path, done: Callable[[int], object])
     """The part's answers, saved at `path`. Of an earlier attempt's, those that failed are tried again."""
     try:
         answers = load(path)
-    except (OSError, ValueError, EOFError, TypeError, zipfile.BadZipFile):  # there is none, or it is damaged
+    except OSError, ValueError, EOFError, TypeError, zipfile.BadZipFile:  # there is none, or it is damaged
         answers = job.answers(part, done)
     else:
         failed = np.flatnonzero(answers.problems != "")

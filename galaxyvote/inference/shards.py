@@ -65,7 +65,7 @@ def record(table: Path, shard: Shard, job: Job, failed: int) -> None:
 def _content(cutout: Cutout) -> str | None:
     try:
         raw = cutout.store.read(cutout.key)
-    except (Unreadable, Unusable):
+    except Unreadable, Unusable:
         return None
     if isinstance(raw, Position):
         return files.digest(*(plane.values.tobytes() for planes, _ in raw.cut(np.nan).values() for plane in planes))
@@ -85,7 +85,7 @@ def _differences(one: dict[str, Any], other: dict[str, Any]) -> list[str]:
 def _read_record(table: Path) -> dict[str, Any]:
     try:
         described = json.loads(_record_of(table).read_bytes())
-    except (OSError, ValueError):
+    except OSError, ValueError:
         raise GalaxyVoteError(f"{table} is not a finished shard: it has no {_record_of(table).name}.") from None
     if described["sha256"] != files.sha256(table):
         raise GalaxyVoteError(f"{table} has changed since it was predicted. Predict that shard again.")

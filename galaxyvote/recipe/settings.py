@@ -8,7 +8,7 @@ from galaxyvote.errors import GalaxyVoteError
 
 Rules = list[tuple[bool, str]]  # whether each holds, and what to say if it does not
 
-_KINDS: dict[str, type["Settings"]] = {}
+_KINDS: dict[str, type[Settings]] = {}
 
 
 @dataclass(frozen=True)

@@ -83,9 +83,7 @@ def load_batch(cutouts: Sequence[Cutout], preprocessing: Preprocessing) -> Batch
     return Loader(cutouts).load(slice(None), preprocessing)
 
 
-def batches(
-    cutouts: Sequence[Cutout], preprocessing: Preprocessing, signed: bool = False
-) -> Generator[Batch, None, None]:
+def batches(cutouts: Sequence[Cutout], preprocessing: Preprocessing, signed: bool = False) -> Generator[Batch]:
     """The cutouts in order. Close it, if it is not read to its end, to stop its threads."""
     size, loader = batch_size(preprocessing), Loader(cutouts, Wanted(signatures=signed))
     return parallel.ahead(

@@ -5,7 +5,7 @@ import os
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -24,9 +24,9 @@ from galaxyvote.sources.source import Cutout, Source, TableFile
 from galaxyvote.sources.stores import InMemory
 
 # A path, a picture, a catalogue in a table of pandas or astropy, or several paths or pictures.
-Images: TypeAlias = str | os.PathLike[str] | ArrayLike | Image | pd.DataFrame | Iterable[Any]
+type Images = str | os.PathLike[str] | ArrayLike | Image | pd.DataFrame | Iterable[Any]
 
-Tiles: TypeAlias = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
+type Tiles = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 _ANYWHERE = Folder(Path())
 _FITS_HEADERS = 20 * 2880  # bytes in which an image nearly always shows itself
 

@@ -32,7 +32,7 @@ class Positions(Catalogue):
         self.atlas = Atlas(tiles, self.degrees, named)
 
     @classmethod
-    def named_by(cls, paths: Paths) -> "Positions":
+    def named_by(cls, paths: Paths) -> Positions:
         rows = paths.table.text(paths.path_column).reset_index(drop=True).groupby(paths.paths).indices
         present = [path for path in rows if paths.files.stamp(path) != "missing" and path]
         if missing := [path for path in rows if path and path not in present]:
@@ -100,7 +100,7 @@ def _is_off_centre(paths: Paths, row: int) -> bool:
     try:
         tile = Tile(Cutout("", paths.files, paths.paths[row]))
         cover = tile.cover(SkyCoord(*positions.read(paths.table.take(np.array([row]))).T, unit="deg"))
-    except (GalaxyVoteError, Unreadable):  # it has no WCS, or will be reported with the other unreadable pictures
+    except GalaxyVoteError, Unreadable:  # it has no WCS, or will be reported with the other unreadable pictures
         return False
     size = np.array(tile.planes[tile.reference].values.shape[::-1])
     return bool(cover.margins[0] >= 0 and abs(cover.middles[0, tile.reference] / size - 0.5).max() > CENTRED)

@@ -23,7 +23,7 @@ SMALLEST_PICTURE = 8  # pixels a side; a smaller array is a column of vectors
 
 
 @lru_cache(maxsize=3)
-def _block(stack: "Stack", index: int) -> Sequence[Raw]:
+def _block(stack: Stack, index: int) -> Sequence[Raw]:
     return stack.read_block(index)
 
 
@@ -131,7 +131,7 @@ def npy_shape(files: Files, key: str) -> tuple[int, ...] | None:
         with files.open(key) as file:
             first_version = formats.read_magic(file) == (1, 0)
             return (formats.read_array_header_1_0 if first_version else formats.read_array_header_2_0)(file)[0]
-    except (OSError, ValueError, Unreadable):
+    except OSError, ValueError, Unreadable:
         return None
 
 

@@ -99,7 +99,7 @@ class Tile:
         centre, *corners = self.grids[self.reference].pixel_to_world(x, y).icrs.cartesian.xyz.value.T
         return centre, 1.1 * np.nan_to_num(np.linalg.norm(np.array(corners) - centre, axis=1), nan=2).max()
 
-    def cover(self, sky: SkyCoord) -> "Cover":
+    def cover(self, sky: SkyCoord) -> Cover:
         grid = self.grids[self.reference]
         middle = np.column_stack(grid.world_to_pixel(sky))
         height, width = self.planes[self.reference].values.shape
@@ -137,7 +137,7 @@ class Cover:
     middles: np.ndarray  # (n, planes, 2), as in a `Placement`
     steps: np.ndarray  # (n, planes, 2, 2)
 
-    def take(self, rows: np.ndarray) -> "Cover":
+    def take(self, rows: np.ndarray) -> Cover:
         return replace(self, margins=self.margins[rows], middles=self.middles[rows], steps=self.steps[rows])
 
 

@@ -32,7 +32,7 @@ def as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
         return pa.chunked_array([pa.array(column.to_pandas().map({True: "True", False: "False"}), pa.large_string())])
     try:
         return column.cast(pa.large_string())
-    except (pa.ArrowNotImplementedError, pa.ArrowInvalid):
+    except pa.ArrowNotImplementedError, pa.ArrowInvalid:
         cells = [None if cell is None else _json(cell) for cell in column.to_pylist()]
         return pa.chunked_array([cells], pa.large_string())
 

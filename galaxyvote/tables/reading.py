@@ -124,7 +124,7 @@ def _list(path: Path, column: str | None = None) -> Table | None:
     """The lines under a heading such as GalaxyID, or all of them if there is none."""
     try:
         lines = [line.strip(' \t,;"') for line in inflated(path.read_bytes()).decode("utf-8-sig").splitlines()]
-    except (UnicodeDecodeError, Unreadable):
+    except UnicodeDecodeError, Unreadable:
         return None
     headings = set(map(cells.plain, (*cells.ID_HEADINGS, column or "id")))
     start = next(

@@ -94,7 +94,7 @@ class Table:
         for index, column in enumerate(columns):
             try:
                 numbers = self.data[column].cast(pa.float64(), safe=False)
-            except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+            except pa.ArrowInvalid, pa.ArrowNotImplementedError:
                 text = self.number_text(column).str.removeprefix("+")
                 self.reject(text.str.endswith("%", na=False), [column], "a percentage; save it as a fraction, 0 to 1")
                 self.reject(

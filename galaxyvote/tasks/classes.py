@@ -119,13 +119,13 @@ class Classes(Task):
         details = as_text(self.details(targets, predictions))
         return f"{details}\n\n{self.advice(targets, predictions, None)}"
 
-    def _confusion(self, targets: np.ndarray, predictions: np.ndarray) -> "Figure":
+    def _confusion(self, targets: np.ndarray, predictions: np.ndarray) -> Figure:
         from galaxyvote import plots
 
         chosen = np.eye(len(self.columns), dtype=int)[predictions.argmax(axis=1)]
         return plots.confusion(self.columns, targets.T.astype(int) @ chosen)
 
-    def figures(self, targets: np.ndarray, predictions: np.ndarray) -> dict[str, "Figure"]:
+    def figures(self, targets: np.ndarray, predictions: np.ndarray) -> dict[str, Figure]:
         return {
             "Calibration": samples.calibration(self.columns, targets, predictions),
             "Confusion matrix": self._confusion(targets, predictions),
@@ -133,7 +133,7 @@ class Classes(Task):
 
     def run_figures(
         self, targets: np.ndarray, predictions: np.ndarray, images: Sequence[np.ndarray]
-    ) -> dict[str, "Figure"]:
+    ) -> dict[str, Figure]:
         from galaxyvote import plots
 
         by_class = {

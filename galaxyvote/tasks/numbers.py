@@ -145,12 +145,12 @@ class Numbers(Task):
     def run_details(self, targets: np.ndarray, predictions: np.ndarray) -> str:
         return scores.as_text(self.details(targets, predictions))
 
-    def figures(self, targets: np.ndarray, predictions: np.ndarray) -> dict[str, "Figure"]:
+    def figures(self, targets: np.ndarray, predictions: np.ndarray) -> dict[str, Figure]:
         from galaxyvote import plots
 
         return {"Predicted against true": plots.against_true(self.columns, targets, predictions)}
 
-    def run_figures(self, targets: np.ndarray, predictions: np.ndarray, images: Any) -> dict[str, "Figure"]:
+    def run_figures(self, targets: np.ndarray, predictions: np.ndarray, images: Any) -> dict[str, Figure]:
         return {"predicted.png": self.figures(targets, predictions)["Predicted against true"]}
 
     def table(self, predictions: np.ndarray, interval_widths: list[float] | None = None) -> pd.DataFrame:

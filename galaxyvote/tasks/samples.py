@@ -71,7 +71,7 @@ def cuts(noun: str, names: Sequence[str], targets: np.ndarray, predictions: np.n
     return f"Purity / completeness of a cut on the probability:\n{pd.DataFrame(rows).to_string(index=False)}"
 
 
-def calibration(names: Sequence[str], targets: np.ndarray, predictions: np.ndarray) -> "Figure":
+def calibration(names: Sequence[str], targets: np.ndarray, predictions: np.ndarray) -> Figure:
     from galaxyvote import plots
 
     return plots.calibration(dict(zip(names, np.eye(len(names), dtype=bool), strict=True)), targets, predictions)

@@ -22,7 +22,7 @@ from galaxyvote.tasks.scores import Score, figure
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-KINDS: dict[str, type["Task"]] = {}
+KINDS: dict[str, type[Task]] = {}
 HEADINGS = ("class", "label", "labels", "ans")
 
 
@@ -40,7 +40,7 @@ class LabelRequest:
     free_columns: list[str]  # those that are not ids, paths, positions or the split
     columns: tuple[str, ...] = ()  # --label-column
     tree: Path | None = None  # --tree
-    model_task: "Task | None" = None  # when scoring, the task that the labels must fit
+    model_task: Task | None = None  # when scoring, the task that the labels must fit
     kind: str | None = None  # the one that the user, the recipe or the model asks for
     kind_stated: bool = False  # whether the user gave --task
     class_names: Callable[[str], Sequence[str]] | None = None  # in a file of pictures, those of a column's numbers
@@ -60,7 +60,7 @@ class LabelColumns(ABC):
         """(rows,) bool."""
 
     @abstractmethod
-    def read(self, rows: np.ndarray) -> tuple["Task", np.ndarray]:
+    def read(self, rows: np.ndarray) -> tuple[Task, np.ndarray]:
         """The task and the targets of some labelled rows."""
 
     def confidence(self, rows: np.ndarray) -> np.ndarray | None:
@@ -125,11 +125,11 @@ class Task(ABC):
     def from_json(cls, stored: dict[str, Any]) -> Self:
         return cls(**{name: tuple(value) if isinstance(value, list) else value for name, value in stored.items()})
 
-    def answers_like(self, other: "Task") -> bool:
+    def answers_like(self, other: Task) -> bool:
         """Whether the two give the same answers, in any order."""
         return self == other
 
-    def in_own_order(self, values: np.ndarray, other: "Task") -> np.ndarray:
+    def in_own_order(self, values: np.ndarray, other: Task) -> np.ndarray:
         """The (n, answers) of a task that answers like this one."""
         return values[:, [other.columns.index(column) for column in self.columns]]
 
@@ -215,13 +215,13 @@ class Task(ABC):
         """What a run prints under its score."""
         return ""
 
-    def figures(self, targets: np.ndarray, predictions: np.ndarray) -> dict[str, "Figure"]:
+    def figures(self, targets: np.ndarray, predictions: np.ndarray) -> dict[str, Figure]:
         """A report's plots, by title."""
         return {}
 
     def run_figures(
         self, targets: np.ndarray, predictions: np.ndarray, images: Sequence[np.ndarray]
-    ) -> dict[str, "Figure"]:
+    ) -> dict[str, Figure]:
         """The plots that a run leaves in its logs, by file name."""
         return {}
 
@@ -243,7 +243,7 @@ class Task(ABC):
         return table.numbers([it if it in table.headings else table.require(it)[0] for it in self.headings])
 
     @classmethod
-    def of_predictions(cls, table: Table) -> "Task | None":
+    def of_predictions(cls, table: Table) -> Task | None:
         """The task of this kind that wrote `table`, if the headings tell."""
         return None
 

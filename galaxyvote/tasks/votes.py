@@ -118,7 +118,7 @@ class VoteTree(Tree, Task):
         share = np.nanmean(intervals.covered(self, targets, predictions, interval_widths))
         return f"The 90 % intervals hold {share:.1%} of the fractions, where half the volunteers or more were asked."
 
-    def figures(self, targets: np.ndarray, predictions: np.ndarray) -> dict[str, "Figure"]:
+    def figures(self, targets: np.ndarray, predictions: np.ndarray) -> dict[str, Figure]:
         from galaxyvote import plots
 
         return {"Calibration": plots.calibration(self._answers_by_question, targets, predictions)}

@@ -96,7 +96,7 @@ class YesOrNo(Task):
     def run_details(self, targets: np.ndarray, predictions: np.ndarray) -> str:
         return f"{scores.as_text(self.details(targets, predictions))}\n\n{self.advice(targets, predictions, None)}"
 
-    def figures(self, targets: np.ndarray, predictions: np.ndarray) -> dict[str, "Figure"]:
+    def figures(self, targets: np.ndarray, predictions: np.ndarray) -> dict[str, Figure]:
         return {"Calibration": samples.calibration(self.columns, targets, predictions)}
 
     @property

@@ -48,7 +48,7 @@ def stack_counts(steps: int, most: int) -> list[int]:
 
 def augmented(
     examples: Examples, recipe: Recipe, first_epoch: int = 0, most: int = 1, replicas: int = 1
-) -> Generator[Batch, None, None]:
+) -> Generator[Batch]:
     """Stacks of up to `most` batches of (pixels, targets, weights), until the last epoch's end.
 
     An epoch follows from the seed and its number alone, whatever the stacks and the number of `replicas`.

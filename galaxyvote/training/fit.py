@@ -68,9 +68,9 @@ class _Validation(keras.utils.PyDataset):
 class _Streams:
     """Starts streams of batches, and stops their threads. TensorFlow may still be fetching when `fit` has ended."""
 
-    def __init__(self, start: Callable[[], Generator[Batch, None, None]]) -> None:
+    def __init__(self, start: Callable[[], Generator[Batch]]) -> None:
         self.start, self.turn = start, threading.Lock()
-        self.started: list[Generator[Batch, None, None]] = []
+        self.started: list[Generator[Batch]] = []
 
     def __call__(self) -> Iterator[Batch]:
         self.close()  # Keras may look at a first batch, and then begin again

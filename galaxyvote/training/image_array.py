@@ -110,5 +110,5 @@ def _cached(
         with path.open("rb") as cache:
             cache.seek(images.nbytes)
             return ImageArray(images, np.load(cache), np.load(cache), dict(json.load(cache)))
-    except (ValueError, EOFError):
+    except ValueError, EOFError:
         raise GalaxyVoteError(f"The cache {path} is damaged. Delete it, and it will be made again.") from None

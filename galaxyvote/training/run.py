@@ -43,7 +43,7 @@ class RunSettings:
     def to_json(self) -> dict[str, Any]:
         return {**vars(self), "recipe": self.recipe.to_json()}
 
-    def differences(self, now: "RunSettings") -> list[str]:
+    def differences(self, now: RunSettings) -> list[str]:
         before, after = self._flat(), now._flat()
         changed = [name for name in before | after if before.get(name) != after.get(name)]
         found = [f"{name} was {before.get(name)}, now {after.get(name)}" for name in changed]
@@ -189,5 +189,5 @@ class Run:
 def _read_json(path: Path) -> dict[str, Any]:
     try:
         return json.loads(path.read_bytes())
-    except (OSError, ValueError):
+    except OSError, ValueError:
         raise GalaxyVoteError(f"{path} is missing or damaged. Restore it, or give another --name.") from None

@@ -26,7 +26,7 @@ class Start:
     base_output: list[np.ndarray]  # the kernel and bias that give its logits from its features
     plan: Plan
 
-    def restore(self, model: "keras.Model") -> None:
+    def restore(self, model: keras.Model) -> None:
         """Only "output" may be missing."""
         for layer, weights in zip((it for it in model.layers if it.weights), self.weights.values(), strict=False):
             layer.set_weights(weights)

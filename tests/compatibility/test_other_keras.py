@@ -39,17 +39,18 @@ for path in sys.argv[1:]:
     np.save(f"{path}-onnx", *onnx.reference.ReferenceEvaluator(graph).run(None, {pixels.name: cutouts}))
 """
 ENVIRONMENTS = {
-    "3.3": "keras==3.3.* tensorflow==2.16.*",
-    "3.8": "keras==3.8.* tensorflow==2.18.*",
-    "newest": "keras tensorflow tf2onnx onnx ai-edge-litert",
+    "3.3": ("3.12", "keras==3.3.* tensorflow==2.16.*"),
+    "3.8": ("3.12", "keras==3.8.* tensorflow==2.18.*"),
+    "newest": (sys.executable, "keras tensorflow numpy<2.6 tf2onnx onnx ai-edge-litert"),
 }
 
 
 @pytest.mark.parametrize("version", ENVIRONMENTS)
 def test_every_architecture_loads_and_agrees(version, trained, tmp_path):
     uv, python = Path(sys.executable).with_name("uv"), tmp_path / "environment/bin/python"
-    subprocess.run([uv, "venv", "--quiet", "--python", sys.executable, tmp_path / "environment"], check=True)
-    subprocess.run([uv, "pip", "install", "--quiet", "--python", python, *ENVIRONMENTS[version].split()], check=True)
+    interpreter, packages = ENVIRONMENTS[version]
+    subprocess.run([uv, "venv", "--quiet", "--python", interpreter, tmp_path / "environment"], check=True)
+    subprocess.run([uv, "pip", "install", "--quiet", "--python", python, *packages.split()], check=True)
 
     expected = {}
     for name, path in {"shipped": checkpoint.SHIPPED, **{name: trained(name).checkpoint for name in TINY}}.items():
