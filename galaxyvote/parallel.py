@@ -5,7 +5,7 @@ import signal
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any, TypeVar
+from typing import Any
 
 from galaxyvote import signals
 
@@ -13,13 +13,10 @@ MOST_PROCESSES = 16  # each takes about 150 MB
 IDLE_SECONDS = 10  # after which one ends
 _ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
-
 
 def cores() -> int:
     """How many cores this job may use, which on a cluster is fewer than the node has."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return os.process_cpu_count() or 1
 
 
 def ahead[Item, Result](work: Callable[[Item], Result], items: Iterable[Item], lead: int = 1) -> Generator[Result]:

@@ -3,11 +3,8 @@
 import sys
 from collections.abc import Iterable
 from functools import cache
-from typing import TypeVar
 
 from tqdm import tqdm
-
-Item = TypeVar("Item")
 
 
 class Bar(tqdm):

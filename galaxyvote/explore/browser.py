@@ -159,7 +159,7 @@ class Browser:
             return {"name": name, "column": column, **dict(zip(("value", "low", "high"), numbers, strict=True))}
 
         if not isinstance(task, Tree):
-            answers = list(map(answer, task.columns, task.headings))
+            answers = list(map(answer, task.columns, task.headings, strict=True))
             return [{"name": "", "asked": 1, "depth": 0, "shares": task.limits == (0, 1), "answers": answers}]
 
         def below(parents: set[str | None], depth: int) -> list[dict[str, Any]]:

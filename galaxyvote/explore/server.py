@@ -7,7 +7,7 @@ import socket
 import threading
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import flask
 import numpy as np
@@ -38,7 +38,6 @@ HEADERS = {
     "Referrer-Policy": "no-referrer",
     "X-Content-Type-Options": "nosniff",
 }
-Asked = TypeVar("Asked")
 
 
 @dataclass(frozen=True)

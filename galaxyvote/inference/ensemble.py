@@ -143,7 +143,8 @@ class Ensemble:
             for predictor, seen in zip(self.predictors, rendered, strict=True)
         ]
         answers, embedded = zip(*outputs, strict=True)
-        values = np.mean(list(map(self.task.in_own_order, answers, (card.task for card in self.cards))), axis=0)
+        tasks = [card.task for card in self.cards]
+        values = np.mean(list(map(self.task.in_own_order, answers, tasks, strict=True)), axis=0)
         means = np.hstack([by_view.mean(axis=1) for by_view in embedded]) if features else values[:, :0]
         radii, zooms, flags, positions = (
             np.concatenate([vars(batch)[name] for batch in batches[0]])
