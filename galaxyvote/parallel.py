@@ -7,11 +7,16 @@ from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
+from threadpoolctl import threadpool_limits
+
 from galaxyvote import signals
 
 MOST_PROCESSES = 16  # each takes about 150 MB
 IDLE_SECONDS = 10  # after which one ends
 _ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+
+# For many small products. BLAS's threads spin as they wait for each other: 60 times slower beside another job.
+on_one_thread = threadpool_limits.wrap(1, "blas")
 
 
 def cores() -> int:

@@ -5,6 +5,8 @@ from typing import Self
 
 import numpy as np
 
+from galaxyvote import parallel
+
 AXES = 16  # directions whose spreads are kept; the others share one
 MOST_FEATURES = 1024
 FEWEST = 100  # galaxies to measure from
@@ -19,6 +21,7 @@ class Typical:
     limit: float = np.inf
 
     @classmethod
+    @parallel.on_one_thread
     def of(cls, features: np.ndarray) -> Self | None:
         """From (n, features). Half give the shape, and the other half the limit. None if they are too few."""
         if len(features) < FEWEST:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from galaxyvote import parallel
 from galaxyvote.inference.survey import Survey
 from galaxyvote.tasks import scores
 
@@ -74,6 +75,7 @@ class Ranker:
         return {name: vars(score) if score.galaxies else None for name, score in found.items()}
 
 
+@parallel.on_one_thread
 def _logistic(inputs: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """By Newton's method, under a standard normal prior."""
     fitted = np.zeros(inputs.shape[1])

@@ -9,6 +9,7 @@ from typing import Self
 import numpy as np
 from scipy.optimize import minimize
 
+from galaxyvote import parallel
 from galaxyvote.tasks.links import Link
 
 NAMED_SLOPE, NAMED_SPREAD = 0.8, 0.5  # logits for each standard deviation of an answer that a label is named after
@@ -41,6 +42,7 @@ class Inputs:
     features: int
 
     @classmethod
+    @parallel.on_one_thread
     def of(cls, inputs: np.ndarray, features: int, rows: np.ndarray) -> Self:
         mean, spread = inputs[rows].mean(axis=0), inputs[rows].std(axis=0)
         spread[:features] += 0.2 * spread[:features].mean()  # a feature that hardly varies here may elsewhere
@@ -59,6 +61,7 @@ class HeadFit:
     start: np.ndarray  # (n, outputs): the logits before any fit
     named: np.ndarray  # (answers, outputs): 1 where an output is named after a base's answer; -1 after its opposite
 
+    @parallel.on_one_thread
     def fitted(self, rung: Rung, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """What to add to the starting kernel and bias, on the scaled inputs."""
         centres, spreads = self._priors(rung, rows)
