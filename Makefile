@@ -25,11 +25,11 @@ benchmark: .venv/.product
 	$(INSTALL) --editable '.[benchmark]'
 	$(BIN)/python -m benchmarks.race --data $(DATA) --test $(TEST)
 
-# Rebuilds the model that ships in the package: make model DATA=galaxy-zoo. docs/model-card.md explains the ids.
+# make model DATA=galaxy-zoo EXTRA=galaxy-zoo-extra FIELDS=not-galaxies/train; docs/model-card.md explains them.
 model: .venv/.product
 	awk -F, 'NR > 1 && ($$1 <= 115091 || $$1 >= 945981) {print $$1}' $(DATA)/training_solutions_rev1.csv > logs/fair_ids.txt
-	$(BIN)/python train_equivariant.py --preset best --data $(DATA) --fair-ids logs/fair_ids.txt --name shipped
-	$(BIN)/python -c "from galaxyvote.checkpoint import *; compact(Path('checkpoints/shipped.h5'), SHIPPED)"
+	$(BIN)/python train_equivariant.py --preset best --data $(DATA) --fair-ids logs/fair_ids.txt --name teacher
+	$(BIN)/python -m shipped_model checkpoints/teacher.h5 $(DATA) $(EXTRA) $(FIELDS)
 
 $(UV):
 	$(PYTHON) -m venv .venv-uv

@@ -2,7 +2,7 @@
 
     python train_equivariant.py --preset quick       # RMSE 0.094 in 50 s, from 7,000 galaxies on two cores
     python train_equivariant.py                      # 0.089 in 7 minutes
-    python train_equivariant.py --preset best        # 0.088: the model that ships in the package
+    python train_equivariant.py --preset best        # 0.088: the teacher of the shipped model
 
 It trains on class folders too. docs/results.md has the method.
 """
