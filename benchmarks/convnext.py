@@ -13,7 +13,9 @@ from galaxyvote.images.preprocessing import Preprocessing
 from galaxyvote.sources.batches import batches
 from galaxyvote.tasks.votes import GALAXY_ZOO
 
-NANO = ConvNextConfig(depths=[2, 2, 8, 2], hidden_sizes=[80, 160, 320, 640], num_labels=len(GALAXY_ZOO.columns))
+NANO = ConvNextConfig(
+    depths=[2, 2, 8, 2], hidden_sizes=[80, 160, 320, 640], id2label=dict(enumerate(GALAXY_ZOO.columns))
+)
 SIZE = 224
 AT_ONCE = 8
 

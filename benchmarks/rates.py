@@ -27,9 +27,7 @@ def main(jpegs: Path, out: Path, checkout: Path | None) -> None:
         for name, (folder, command, many) in sides.items():
             with chdir(folder):  # `python -m` looks there first
                 small, large = (
-                    python(
-                        f"{name}, {len(some)} galaxies, turn {turn}", *command, *some, "--output", out / f"{name}.csv"
-                    )
+                    python(f"{name} on {len(some)}, turn {turn}", *command, *some, "--output", out / f"{name}.csv")
                     for some in (many[:FEW], many)
                 )
             rows.append((name, (len(many) - FEW) / (large.seconds - small.seconds), large.peak_mb))
