@@ -11,7 +11,8 @@ from galaxyvote.inference.survey import Survey
 from galaxyvote.tasks import scores
 
 # How far the model's features, and its answers, may together move a logit.
-FEATURE_SPREAD, ANSWER_SPREAD = 1.5, 2.5
+FEATURE_SPREAD, ANSWER_SPREAD = 1.0, 1.5
+FOCUS = 4  # an answer in which the wanted galaxies stand out twice as far has 2**FOCUS times the prior variance
 BACKGROUND = 300  # unlabelled galaxies that stand in for those that are not wanted,
 BACKGROUND_WEIGHT = 10  # and the labels that they are worth together
 STEPS = 8
@@ -24,12 +25,8 @@ class Ranker:
         near, task = survey.neighbourhood, survey.job.ensemble.task
         self.known, self.blocks = near.known, (near.directions, np.nan_to_num(survey.answers.values) / task.units)
         sample = self._inputs(near.sample)
-        spreads = (FEATURE_SPREAD, ANSWER_SPREAD)
-        priors = [
-            np.full(it.shape[1], spread / it.shape[1] ** 0.5) for it, spread in zip(self.blocks, spreads, strict=True)
-        ]
         self.mean, scatter = sample.mean(axis=0), sample.std(axis=0)
-        self.scale = np.concatenate(priors) / (scatter + 0.2 * np.median(scatter) + 1e-9)
+        self.scatter = scatter + 0.2 * np.median(scatter) + 1e-9
         # One order, the same for every visit, in which galaxies are drawn at random.
         order = pd.util.hash_array(near.ids.to_numpy(), categorize=False).argsort()
         self.random_order = order[near.known[order]]
@@ -37,16 +34,25 @@ class Ranker:
     def _inputs(self, rows: np.ndarray) -> np.ndarray:
         return np.hstack([block[rows] for block in self.blocks]).astype(np.float64)
 
+    def _prior_spreads(self, wanted: np.ndarray) -> np.ndarray:
+        """Of each input's slope, from the scaled inputs of the `wanted` galaxies."""
+        features = self.blocks[0].shape[1]
+        shares = abs(wanted[:, features:].sum(axis=0)) ** FOCUS + 1e-9
+        return np.append(
+            np.full(features, FEATURE_SPREAD / features**0.5), ANSWER_SPREAD * np.sqrt(shares / shares.sum())
+        )
+
     def logits(self, labels: Mapping[int, str], wanted: str, rows: np.ndarray | None = None) -> np.ndarray:
         """For `rows`, or for all: the log odds of the `wanted` class. NaN for a galaxy without features."""
         labelled = [row for row in labels if self.known[row]]
         background = [row for row in self.random_order[-BACKGROUND:].tolist() if row not in labels]
-        inputs = (self._inputs(np.array(labelled + background, int)) - self.mean) * self.scale
-        inputs = np.column_stack([inputs, np.full(len(inputs), 5.0)])
+        inputs = (self._inputs(np.array(labelled + background, int)) - self.mean) / self.scatter
         targets = np.array([labels[row] == wanted for row in labelled] + [False] * len(background))
+        spreads = self._prior_spreads(inputs[targets])
+        inputs = np.column_stack([inputs * spreads, np.full(len(inputs), 5.0)])
         weights = np.append(np.ones(len(labelled)), np.full(len(background), BACKGROUND_WEIGHT / BACKGROUND))
         fitted = _logistic(inputs, targets, weights)
-        slopes = fitted[:-1] * self.scale
+        slopes = fitted[:-1] * spreads / self.scatter
         some = slice(None) if rows is None else rows
         by_block = np.split(slopes.astype(np.float32), [self.blocks[0].shape[1]])
         logits = sum(block[some] @ part for block, part in zip(self.blocks, by_block, strict=True))
