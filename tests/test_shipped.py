@@ -73,10 +73,38 @@ def test_other_framing_costs_it_little(shipped, real):
     assert error(lambda picture: framing.zoomed(picture, 1 / 1.6, 424)) < untouched + 0.01
 
 
-def test_empty_sky_gets_a_reason_and_faint_galaxies_do_not(shipped, jpegs):
-    sky = np.random.default_rng(0).normal(10, [[[[3]]], [[[12]]]], (2, 424, 424, 3)).clip(0, 255).astype(np.uint8)
-    assert shipped.predict(sky)["problem"].str.contains("no source").all()
-    assert "problem" not in shipped.predict([picture // 3 for picture in rgb(jpegs)], views=1)
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda picture: cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY),
+        lambda picture: picture // 2,
+        lambda picture: cv2.add(picture, picture),
+        lambda picture: np.roll(picture, (12, -16), (0, 1)),
+    ],
+    ids=["grey", "dim", "bright", "off centre"],
+)
+def test_other_colours_and_centres_cost_it_little(change, shipped, real):
+    found = labels.find(real / "galaxy-zoo-test").take(np.arange(300))
+    whole = rgb(cutout.origin for cutout in found.cutouts)
+    untouched, changed = (votes_of(shipped.predict(pictures)) for pictures in (whole, list(map(change, whole))))
+    assert scores.rmse(found.targets, changed) < scores.rmse(found.targets, untouched) + 0.004
+
+
+def test_stars_and_empty_sky_are_artifacts_and_faint_galaxies_are_not(shipped, jpegs, real):
+    noise = np.random.default_rng(0).standard_normal((424, 424, 3))
+    levels = [(10, 3), (10, 12), (2, 1.2)]  # the last is as dark as a mask
+    sky = shipped.predict([(level + spread * noise).clip(0).astype(np.uint8) for level, spread in levels], catalogue=True)
+    assert (sky["shape_artifact"] > 0.5).all() and sky["flags"].str.contains("no_source").all()
+    assert (shipped.predict(real / "not-galaxies/test")["Class1.3"] > 0.5).mean() >= 0.95
+    assert (shipped.predict([picture // 3 for picture in rgb(jpegs)])["Class1.3"] < 0.5).all()
+
+
+def test_on_a_real_tile_it_tells_the_spirals_from_the_stars_and_the_sky(shipped, real):
+    tile = real / "fits/sdss-tile"
+    said = shipped.predict(tile / "positions.csv", tiles=tile, catalogue=True)
+    galaxies = said["GalaxyID"].str.startswith("NGC")
+    assert ((said["shape_artifact"] < 0.5) == galaxies).all()
+    assert said["description"][galaxies].str.contains("spiral").all()
 
 
 def test_it_finds_edge_on_galaxies_in_another_survey(shipped, real):

@@ -161,5 +161,6 @@ def _require_galaxy(square: np.ndarray) -> None:
         raise Unusable("the cutout is blank")
     if spread.min() < 0.02 * spread.max():
         raise Unusable(f"the cutout lacks a band: its {('red', 'green', 'blue')[spread.argmin()]} is flat")
-    if geometry.centre(square).max() <= 4:
+    centre = geometry.centre(square)
+    if centre.max() <= 4 and centre.mean() <= np.median(square) / 8:  # empty sky can be as dark, but is so all over
         raise Unusable("the centre of the cutout is masked")

@@ -115,12 +115,17 @@ DESCRIPTIONS = {
     "hst": "spiral",
     "jwst": "elongated",
     "splus": "smooth",
+    "splus-sky": "star or artifact",
+    "efigi/PGC0000212*": "edge-on",
+    "efigi/PGC0000635*": "barred",
+    "efigi/PGC0000963*": "spiral",
 }
 
 
 @pytest.mark.parametrize("place", DESCRIPTIONS)
 def test_real_telescopes_files_need_no_options(place, shipped, real):
-    assert DESCRIPTIONS[place] in shipped.predict(real / "fits" / place, catalogue=True)["description"].item()
+    said = shipped.predict(sorted((real / "fits").glob(place)), catalogue=True)
+    assert DESCRIPTIONS[place] in said["description"].item()
 
 
 def test_two_surveys_and_each_of_their_bands_agree_on_one_galaxy(shipped, real):
