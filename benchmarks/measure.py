@@ -1,21 +1,25 @@
 """Timing whole processes. Nothing is carried over from an earlier benchmark, which other code may have run."""
 
-import os
 import subprocess
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+import psutil
+
 from galaxyvote import progress
+
+SAMPLING_SECONDS = 0.25
 
 
 @dataclass(frozen=True)
 class Measurement:
     seconds: float
-    peak_mb: float  # resident memory
+    peak_mb: float  # resident memory, with that of its children
     printed: str
 
 
@@ -29,10 +33,15 @@ def new_folder(out: Path) -> Path:
 def python(name: str, *arguments: object) -> Measurement:
     """Run `python -m arguments...`, once in this benchmark."""
     progress.note(f"Measuring {name}.")
-    began = time.perf_counter()
-    with subprocess.Popen([sys.executable, "-m", *map(str, arguments)], stdout=subprocess.PIPE, text=True) as process:
-        printed = process.stdout.read() if process.stdout else ""
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
+    began, peak = time.perf_counter(), 0
+    with psutil.Popen([sys.executable, "-m", *map(str, arguments)], stdout=subprocess.PIPE, text=True) as process:
+        while True:
+            try:
+                printed, _ = process.communicate(timeout=SAMPLING_SECONDS)
+                break
+            except subprocess.TimeoutExpired:
+                with suppress(psutil.NoSuchProcess):
+                    peak = max(peak, sum(it.memory_info().rss for it in [process, *process.children()]))
+    if process.returncode:
         sys.exit(f"{name} failed.")
-    return Measurement(time.perf_counter() - began, usage.ru_maxrss / 1024, printed)
+    return Measurement(time.perf_counter() - began, peak / 2**20, printed)

@@ -21,7 +21,7 @@ from galaxyvote.training import image_array
 SIDE = 100  # pixels for each galaxy of a tile
 CUTOUT = 212
 DISTINCT = 1000
-FEW = 200  # galaxies, whose run shows the start-up
+FEW = 600  # galaxies, whose run shows the start-up, that of the processes which read FITS included
 NOISE = 0.02
 
 

@@ -2,9 +2,11 @@
 
 import os
 import signal
+import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from functools import cache
 from typing import Any
 
 from threadpoolctl import threadpool_limits
@@ -13,7 +15,13 @@ from galaxyvote import signals
 
 MOST_PROCESSES = 16  # each takes about 150 MB
 IDLE_SECONDS = 10  # after which one ends
-_ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+_ENVIRONMENT = {
+    "OMP_NUM_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+    "MALLOC_MMAP_THRESHOLD_": str(32 * 2**20),  # with these two, glibc keeps a picture's memory for the next
+    "MALLOC_TRIM_THRESHOLD_": str(64 * 2**20),
+}
+_STARTING = threading.Lock()
 
 # For many small products. BLAS's threads spin as they wait for each other: 60 times slower beside another job.
 on_one_thread = threadpool_limits.wrap(1, "blas")
@@ -45,13 +53,23 @@ def in_another_process[Result](work: Callable[..., Result], *arguments: Any) -> 
     """For work that holds the interpreter's lock. Unlike Python's pools, loky never runs the user's script again."""
     import loky
 
-    pool = loky.get_reusable_executor(
-        min(cores(), MOST_PROCESSES), timeout=IDLE_SECONDS, initializer=_leave_stopping_to_the_parent, env=_ONE_THREAD
-    )
+    with _STARTING:
+        pool = _processes()
     try:
         return pool.submit(work, *arguments).result()
-    except loky.BrokenProcessPool as error:  # the system killed it
+    except loky.BrokenProcessPool as error:  # the system killed one
+        _processes.cache_clear()
         raise MemoryError from error
+
+
+@cache
+def _processes() -> Executor:
+    """One pool for all threads. loky's reusable one would be another for each."""
+    import loky
+
+    return loky.ProcessPoolExecutor(
+        min(cores(), MOST_PROCESSES), timeout=IDLE_SECONDS, initializer=_leave_stopping_to_the_parent, env=_ENVIRONMENT
+    )
 
 
 def _leave_stopping_to_the_parent() -> None:

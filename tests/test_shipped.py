@@ -93,7 +93,9 @@ def test_other_colours_and_centres_cost_it_little(change, shipped, real):
 def test_stars_and_empty_sky_are_artifacts_and_faint_galaxies_are_not(shipped, jpegs, real):
     noise = np.random.default_rng(0).standard_normal((424, 424, 3))
     levels = [(10, 3), (10, 12), (2, 1.2)]  # the last is as dark as a mask
-    sky = shipped.predict([(level + spread * noise).clip(0).astype(np.uint8) for level, spread in levels], catalogue=True)
+    sky = shipped.predict(
+        [(level + spread * noise).clip(0).astype(np.uint8) for level, spread in levels], catalogue=True
+    )
     assert (sky["shape_artifact"] > 0.5).all() and sky["flags"].str.contains("no_source").all()
     assert (shipped.predict(real / "not-galaxies/test")["Class1.3"] > 0.5).mean() >= 0.95
     assert (shipped.predict([picture // 3 for picture in rgb(jpegs)])["Class1.3"] < 0.5).all()

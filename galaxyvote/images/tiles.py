@@ -1,12 +1,14 @@
 """Cutting a galaxy out of FITS images that may be far larger than memory, sized as Galaxy Zoo's cutouts are."""
 
 import math
-import mmap
+import os
 import threading
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import lru_cache
-from typing import Any
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import Any, BinaryIO
 
 import cv2
 import numpy as np
@@ -23,19 +25,36 @@ RADII_ACROSS = 8.48  # a cutout's side, in radii that hold 90 % of the galaxy's 
 SMALLEST, FIRST, LARGEST = 60, 160, 4096  # pixels a side: of a cutout, and of the first look at a source
 SHARE = 0.8  # of the flux. Stretched, a galaxy then has the size in its cutout that Galaxy Zoo's have
 DETECTION = 5  # times the noise in the mean of a source's central pixels
-_DECOMPRESSING = threading.Lock()
+_READING = threading.Lock()  # astropy decompresses through one file position
+
+
+@dataclass(frozen=True)
+class _Uncompressed:
+    """An HDU's pixels, read a row at a time. Mapping the file is slower, and what was cut would count as our memory."""
+
+    file: BinaryIO
+    start: int
+    shape: tuple[int, ...]
+    kind: np.dtype
+
+    def __getitem__(self, index: tuple[Any, ...]) -> np.ndarray:
+        *layer, rows, columns = index
+        size, descriptor = self.kind.itemsize, self.file.fileno()
+        first = self.start + size * int(np.ravel_multi_index((*layer, rows.start, columns.start), self.shape))
+        height, width, stride = rows.stop - rows.start, columns.stop - columns.start, size * self.shape[-1]
+        lines = [os.pread(descriptor, size * width, place) for place in range(first, first + height * stride, stride)]
+        return np.frombuffer(b"".join(lines), self.kind).reshape(height, width)
 
 
 @lru_cache(maxsize=192)
-def _opened(path: str, stamp: str, number: int) -> tuple[Any, mmap.mmap | None]:
-    """An HDU's pixels, unread and unscaled, and the memory that they are mapped into."""
-    with fits.open(path, do_not_scale_image_data=True) as hdus, open(path, "rb") as file:  # noqa: PTH123
+def _opened(path: str, stamp: str, number: int) -> Any:
+    """An HDU's pixels, unread and unscaled."""
+    with fits.open(path, do_not_scale_image_data=True) as hdus:
         hdu = hdus[number]
         if not isinstance(hdu, fits.CompImageHDU):
-            mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
             kind = np.dtype(fits.BITPIX2DTYPE[hdu.header["BITPIX"]]).newbyteorder(">")
-            return np.ndarray(hdu.shape, kind, mapped, hdu.fileinfo()["datLoc"]), mapped
-    return fits.open(path, do_not_scale_image_data=True, memmap=False)[number].section, None
+            return _Uncompressed(Path(path).open("rb"), hdu.fileinfo()["datLoc"], hdu.shape, kind)
+    return fits.open(path, do_not_scale_image_data=True, memmap=False)[number].section
 
 
 @lru_cache(maxsize=16)  # a tile's bands share it
@@ -65,13 +84,9 @@ class OnDisk:
 
     def _read(self, rows: slice, columns: slice) -> np.ndarray:
         try:
-            pixels, mapped = _opened(self.path, self.stamp, self.number)
-            if mapped is None:
-                with _DECOMPRESSING:
-                    stored = pixels[*self.layer, rows, columns]
-            else:
-                stored = pixels[*self.layer, rows, columns].copy()
-                mapped.madvise(mmap.MADV_DONTNEED)  # or all that was ever cut would count as our memory
+            pixels = _opened(self.path, self.stamp, self.number)
+            with _READING:
+                stored = pixels[*self.layer, rows, columns]
         except DAMAGE:
             raise Unreadable("its tile is corrupt or truncated") from None
         scaling = self.scaling
@@ -91,14 +106,22 @@ class Placement:
     middles: np.ndarray  # (planes, 2): the galaxy's (x, y) in each
     steps: np.ndarray  # (planes, 2, 2): from a step on the cutout's grid to one on each plane's
 
-    def squares(self, side: int, only: int | None = None) -> list[np.ndarray]:
-        planes = [plane.values for planes, _ in self.files.values() for plane in planes]
-        wanted = range(len(planes)) if only is None else [only]
-        return [self._square(planes[index], index, side) for index in wanted]
+    @cached_property
+    def planes(self) -> list[OnDisk]:
+        return [plane.values for planes, _ in self.files.values() for plane in planes]
 
-    def _square(self, plane: OnDisk, index: int, side: int) -> np.ndarray:
-        middle, step = self.middles[index], self.steps[index]
-        if (step == np.eye(2)).all():
+    def look(self, side: int) -> np.ndarray:
+        """At the reference plane alone."""
+        return self._square(self.reference, side)
+
+    def squares(self, side: int, looked_at: np.ndarray) -> Iterator[np.ndarray]:
+        for index in range(len(self.planes)):
+            already_read = index == self.reference and side <= len(looked_at)
+            yield central_square(looked_at, side) if already_read else self._square(index, side)
+
+    def _square(self, index: int, side: int) -> np.ndarray:
+        plane, middle, step = self.planes[index], self.middles[index], self.steps[index]
+        if step.tolist() == [[1, 0], [0, 1]]:
             return plane.cut(middle, side)
         larger = 2 * math.ceil(side * abs(step).sum(axis=1).max() / 2) + 4
         own, wanted = middle - np.ceil(middle - larger / 2), self.middles[self.reference]
@@ -113,11 +136,11 @@ class OnTiles(Position):
 
     def cut(self, radius: float) -> dict[str | None, Planes]:
         for placement in self.placements:
-            [first] = placement.squares(FIRST, placement.reference)
+            first = placement.look(FIRST)
             if np.mean(abs(centre(first)) > 0) > 0.7:  # a tile may be blank within its edges
                 break
         side = _side_for(radius) if radius > 0 else _measured_side(placement, first)
-        squares = iter(placement.squares(side))
+        squares = placement.squares(side, first)
         return {
             band: ([replace(plane, values=next(squares), aligned=True) for plane in planes], names)
             for band, (planes, names) in placement.files.items()
@@ -131,7 +154,7 @@ def _side_for(radius: float) -> int:
 def _measured_side(placement: Placement, square: np.ndarray) -> int:
     """Look ever wider, until the galaxy leaves sky around it."""
     while (side := _side_for(_radius(square))) > 1.5 * len(square) and len(square) < LARGEST:
-        [square] = placement.squares(min(2 * len(square), LARGEST), placement.reference)
+        square = placement.look(min(2 * len(square), LARGEST))
     return side
 
 
