@@ -1,5 +1,6 @@
 """Work on several cores. Threads are mostly enough: OpenCV, zlib and numpy release the interpreter's lock."""
 
+import atexit
 import os
 import signal
 import threading
@@ -67,6 +68,7 @@ def _processes() -> Executor:
     """One pool for all threads. loky's reusable one would be another for each."""
     import loky
 
+    atexit.register(_processes.cache_clear)  # a pool that outlives its modules prints a traceback
     return loky.ProcessPoolExecutor(
         min(cores(), MOST_PROCESSES), timeout=IDLE_SECONDS, initializer=_leave_stopping_to_the_parent, env=_ENVIRONMENT
     )

@@ -48,7 +48,8 @@ def test_it_is_symmetric_and_follows_the_tree(shipped, jpegs):
 def test_plain_keras_agrees_with_one_view(shipped, jpegs):
     stock = checkpoint.load_network(checkpoint.SHIPPED)
     resized = [cv2.resize(picture, stock.input_shape[1:3], interpolation=cv2.INTER_AREA) for picture in rgb(jpegs)]
-    assert scores.rmse(stock.predict(np.array(resized), verbose=0), votes_of(shipped.predict(jpegs, views=1))) < 0.003
+    unframed = votes_of(shipped.predict(jpegs, framing="none"))
+    assert scores.rmse(stock.predict(np.array(resized), verbose=0), unframed) < 0.003
 
 
 def test_other_formats_give_the_jpegs_answer(shipped, jpegs, tmp_path):
@@ -92,10 +93,8 @@ def test_other_colours_and_centres_cost_it_little(change, shipped, real):
 
 def test_stars_and_empty_sky_are_artifacts_and_faint_galaxies_are_not(shipped, jpegs, real):
     noise = np.random.default_rng(0).standard_normal((424, 424, 3))
-    levels = [(10, 3), (10, 12), (2, 1.2)]  # the last is as dark as a mask
-    sky = shipped.predict(
-        [(level + spread * noise).clip(0).astype(np.uint8) for level, spread in levels], catalogue=True
-    )
+    skies = [10 + 3 * noise, 10 + 12 * noise, 2 + 1.2 * noise]  # the last is as dark as a mask
+    sky = shipped.predict([sky.clip(0).astype(np.uint8) for sky in skies], catalogue=True)
     assert (sky["shape_artifact"] > 0.5).all() and sky["flags"].str.contains("no_source").all()
     assert (shipped.predict(real / "not-galaxies/test")["Class1.3"] > 0.5).mean() >= 0.95
     assert (shipped.predict([picture // 3 for picture in rgb(jpegs)])["Class1.3"] < 0.5).all()

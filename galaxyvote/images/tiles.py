@@ -23,6 +23,7 @@ from galaxyvote.images.preprocessing import Position
 
 RADII_ACROSS = 8.48  # a cutout's side, in radii that hold 90 % of the galaxy's light
 SMALLEST, FIRST, LARGEST = 60, 160, 4096  # pixels a side: of a cutout, and of the first look at a source
+MEASURED = 640  # pixels a side; a wider look is binned to this, which bounds the memory
 SHARE = 0.8  # of the flux. Stretched, a galaxy then has the size in its cutout that Galaxy Zoo's have
 DETECTION = 5  # times the noise in the mean of a source's central pixels
 _READING = threading.Lock()  # astropy decompresses through one file position
@@ -160,6 +161,8 @@ def _measured_side(placement: Placement, square: np.ndarray) -> int:
 
 def _radius(square: np.ndarray) -> float:
     """In pixels; 0 if there is no source at the centre."""
+    if len(square) > MEASURED:
+        return len(square) / MEASURED * _radius(cv2.resize(square, (MEASURED,) * 2, interpolation=cv2.INTER_AREA))
     step = max(len(square) // 32, 1)
     sample = np.sort(square[::step, ::step], axis=None)
     sample = sample[np.isfinite(sample) & (sample != 0)]
