@@ -14,7 +14,7 @@ from threadpoolctl import threadpool_limits
 
 from galaxyvote import signals
 
-MOST_PROCESSES = 16  # each takes about 150 MB
+MOST_PROCESSES = 16  # each takes 200 MB or more
 IDLE_SECONDS = 10  # after which one ends
 _ENVIRONMENT = {
     "OMP_NUM_THREADS": "1",

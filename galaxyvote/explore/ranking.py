@@ -38,9 +38,8 @@ class Ranker:
         """Of each input's slope, from the scaled inputs of the `wanted` galaxies."""
         features = self.blocks[0].shape[1]
         shares = abs(wanted[:, features:].sum(axis=0)) ** FOCUS + 1e-9
-        return np.append(
-            np.full(features, FEATURE_SPREAD / features**0.5), ANSWER_SPREAD * np.sqrt(shares / shares.sum())
-        )
+        of_answers = ANSWER_SPREAD * np.sqrt(shares / shares.sum())
+        return np.append(np.full(features, FEATURE_SPREAD / features**0.5), of_answers)
 
     def logits(self, labels: Mapping[int, str], wanted: str, rows: np.ndarray | None = None) -> np.ndarray:
         """For `rows`, or for all: the log odds of the `wanted` class. NaN for a galaxy without features."""
