@@ -1,4 +1,4 @@
-"""Ten classes from few galaxies, over three seeds: from scratch, fine-tuned, and an ImageNet ResNet-18."""
+"""Ten classes from few galaxies, over three seeds: from scratch, and an ImageNet ResNet-18."""
 
 import argparse
 import json
@@ -12,7 +12,6 @@ SEEDS = (0, 1, 2)
 OURS = {
     "study": "train galaxy10",
     "equivariant": "train equivariant --width 16 --epochs 40",
-    "finetune": "finetune --validation-split 0",  # the default's final model, without its cross-validation
 }
 RESNET_SEARCH = [(96, 1e-3), (96, 4e-3)]  # size and rate, chosen on the first seed's validation set
 RESNET_EPOCHS = 25
