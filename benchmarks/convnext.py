@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from transformers import ConvNextConfig, ConvNextForImageClassification
 
-from benchmarks.resnet import BFLOAT16, MEAN, SPREAD
+from benchmarks.resnet import BFLOAT16, as_imagenet
 from galaxyvote import sources, tables
 from galaxyvote.images.preprocessing import Preprocessing
 from galaxyvote.sources.batches import batches
@@ -25,7 +25,7 @@ def main(images: list[Path], output: Path) -> None:
     answers = []
     with torch.inference_mode(), torch.autocast("cpu", enabled=BFLOAT16):
         for batch in batches(sources.require(images).cutouts, Preprocessing(SIZE)):
-            pixels = ((torch.from_numpy(batch.pixels) - MEAN) / SPREAD).permute(0, 3, 1, 2)
+            pixels = as_imagenet(batch.pixels)
             answers += [network(part).logits.float().sigmoid().numpy() for part in pixels.split(AT_ONCE)]
     tables.write(output, GALAXY_ZOO.table(np.concatenate(answers)))
 

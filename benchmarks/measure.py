@@ -22,6 +22,10 @@ class Measurement:
     peak_mb: float  # resident memory, with that of its children
     printed: str
 
+    def rate_beyond(self, smaller: Measurement, more_galaxies: int) -> float:
+        """Galaxies a second between a `smaller` run and this one, which leaves start-up out."""
+        return more_galaxies / (self.seconds - smaller.seconds)
+
 
 def new_folder(out: Path) -> Path:
     """For this benchmark's runs. In an old one, a run would have finished already, or be half done."""

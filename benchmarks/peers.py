@@ -27,9 +27,9 @@ def dino(train: Dataset, test: list[sources.Cutout], crop: float) -> np.ndarray:
 
     network = AutoModel.from_pretrained("facebook/dinov2-small")
     images = image_array.load(train.cutouts + test, Preprocessing(round(DINO_SIZE / crop))).images
-    pixels = (torch.tensor(np.array([central_square(it, DINO_SIZE) for it in images])) - resnet.MEAN) / resnet.SPREAD
+    pixels = resnet.as_imagenet(np.array([central_square(it, DINO_SIZE) for it in images]))
     with torch.inference_mode():
-        tokens = [network(part.permute(0, 3, 1, 2)).last_hidden_state for part in pixels.split(16)]
+        tokens = [network(part).last_hidden_state for part in pixels.split(16)]
         features = scale(torch.cat([torch.cat([it[:, 0], it[:, 1:].mean(1)], 1) for it in tokens]).numpy())
     known, unknown = np.split(features, [len(train.cutouts)])
     if train.task.kind == "numbers":

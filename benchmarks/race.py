@@ -64,14 +64,13 @@ class Race:
         return scores.rmse(self.labelled.targets, table.loc[self.labelled.ids, list(GALAXY_ZOO.columns)].to_numpy())
 
     def speed(self, name: str, command: list[object], views: int | None) -> dict[str, object]:
-        """The rate is between a small folder and a large one, which leaves start-up out."""
         small, large = (self.predict(name, command, images, views)[0] for images in (self.test, self.data))
         extra = len(sources.find(self.data).cutouts) - len(self.labelled.ids)
         return {
             "model": name,
             "views": views or "default",
             "RMSE": self.rmse(name, command, views),
-            "galaxies/s": round(extra / (large.seconds - small.seconds)),
+            "galaxies/s": round(large.rate_beyond(small, extra)),
             "seconds, large folder": round(large.seconds, 1),
             "peak MB": round(large.peak_mb),
         }

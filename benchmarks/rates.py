@@ -30,7 +30,7 @@ def main(jpegs: Path, out: Path, checkout: Path | None) -> None:
                     python(f"{name} on {len(some)}, turn {turn}", *command, *some, "--output", out / f"{name}.csv")
                     for some in (many[:FEW], many)
                 )
-            rows.append((name, (len(many) - FEW) / (large.seconds - small.seconds), large.peak_mb))
+            rows.append((name, large.rate_beyond(small, len(many) - FEW), large.peak_mb))
     table = pd.DataFrame(rows, columns=["side", "galaxies/s", "peak MB"])
     print(table.groupby("side", sort=False).agg(["median", "min", "max"]).round(1))
 

@@ -28,6 +28,11 @@ BFLOAT16 = "avx512_bf16" in Path("/proc/cpuinfo").read_text()
 MEAN, SPREAD = 255 * torch.tensor([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]])
 
 
+def as_imagenet(pixels: np.ndarray) -> torch.Tensor:
+    """(n, side, side, 3) RGB from 0 to 255, scaled and with its channels first."""
+    return ((torch.from_numpy(pixels) - MEAN) / SPREAD).permute(0, 3, 1, 2)
+
+
 class Block(nn.Module):
     def __init__(self, given: int, width: int) -> None:
         super().__init__()
@@ -52,7 +57,7 @@ class ResNet18(nn.Module):
         self.to(memory_format=torch.channels_last)  # type: ignore[call-overload, unused-ignore]
 
     def forward(self, pixels: np.ndarray) -> torch.Tensor:
-        x = ((torch.from_numpy(pixels) - MEAN) / SPREAD).permute(0, 3, 1, 2)
+        x = as_imagenet(pixels)
         with torch.autocast("cpu", enabled=BFLOAT16):
             x = nn.functional.max_pool2d(self.bn1(self.conv1(x)).relu_(), 3, 2, 1)
             x = self.layer4(self.layer3(self.layer2(self.layer1(x))))

@@ -60,13 +60,12 @@ def write_cutouts(folder: Path, light: np.ndarray, count: int) -> None:
 
 
 def rate(name: str, out: Path, few: list[object], many: list[object], count: int) -> dict[str, object]:
-    """Between a small run and a large one, which leaves start-up out."""
     predict = ["galaxyvote", "predict", "-o", out / "votes.parquet", "--max-failed", count]
     small, large = python(f"{name}, few", *predict, *few), python(name, *predict, *many)
     return {
         "source": name,
         "galaxies": count,
-        "galaxies/s": round((count - FEW) / (large.seconds - small.seconds)),
+        "galaxies/s": round(large.rate_beyond(small, count - FEW)),
         "peak MB": round(large.peak_mb),
     }
 

@@ -4,7 +4,7 @@ import math
 import os
 import threading
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -26,7 +26,7 @@ SMALLEST, FIRST, LARGEST = 60, 160, 4096  # pixels a side: of a cutout, and of t
 MEASURED = 640  # pixels a side; a wider look is binned to this, which bounds the memory
 SHARE = 0.8  # of the flux. Stretched, a galaxy then has the size in its cutout that Galaxy Zoo's have
 DETECTION = 5  # times the noise in the mean of a source's central pixels
-_READING = threading.Lock()  # astropy decompresses through one file position
+_DECOMPRESSING = threading.Lock()  # astropy does it through one file position
 
 
 @dataclass(frozen=True)
@@ -86,7 +86,7 @@ class OnDisk:
     def _read(self, rows: slice, columns: slice) -> np.ndarray:
         try:
             pixels = _opened(self.path, self.stamp, self.number)
-            with _READING:
+            with nullcontext() if isinstance(pixels, _Uncompressed) else _DECOMPRESSING:
                 stored = pixels[*self.layer, rows, columns]
         except DAMAGE:
             raise Unreadable("its tile is corrupt or truncated") from None
