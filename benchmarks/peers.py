@@ -30,11 +30,11 @@ def dino(train: Dataset, test: list[sources.Cutout], crop: float) -> np.ndarray:
     pixels = resnet.as_imagenet(np.array([central_square(it, DINO_SIZE) for it in images]))
     with torch.inference_mode():
         tokens = [network(part).last_hidden_state for part in pixels.split(16)]
-        features = scale(torch.cat([torch.cat([it[:, 0], it[:, 1:].mean(1)], 1) for it in tokens]).numpy())
+        features = scale(torch.cat([torch.cat([it[:, 0], it[:, 1:].mean(1)], 1) for it in tokens]).double().numpy())
     known, unknown = np.split(features, [len(train.cutouts)])
     if train.task.kind == "numbers":
         return RidgeCV(np.logspace(0, 5, 11)).fit(known, train.targets).predict(unknown).reshape(len(test), -1)
-    linear = LogisticRegressionCV(Cs=np.logspace(-4, 0, 5), scoring="neg_log_loss", max_iter=300)
+    linear = LogisticRegressionCV(alphas=np.logspace(4, 0, 5), scoring="neg_log_loss", max_iter=300)
     return linear.fit(known, train.targets.argmax(axis=1)).predict_proba(unknown)
 
 

@@ -10,7 +10,7 @@ from galaxyvote import checkpoint, files, format_1, progress
 from galaxyvote.checkpoint import Card, Weights
 from galaxyvote.errors import GalaxyVoteError, abbreviate
 from galaxyvote.labels import Dataset
-from galaxyvote.recipe import Changes, OwnNetwork, Recipe
+from galaxyvote.recipe import Changes, ModelCheckpoint, OwnNetwork, Recipe
 from galaxyvote.tasks import Task
 from galaxyvote.tasks.votes import VoteTree
 from galaxyvote.training import cropping
@@ -44,8 +44,15 @@ def continued(base: Recipe, head_only: bool) -> Recipe:
         early_stopping=None,
         balance=True,
         freeze=head_only,
-        augmentation=replace(base.augmentation, other_surveys=0.0),
+        augmentation=replace(base.augmentation, other_surveys=0.0, other_stretches=0.0),
     )
+
+
+def _suited_to(galaxies: int, preset: Recipe) -> Recipe:
+    """A small set gains nothing from more epochs, and a larger one ends more steadily on larger batches."""
+    if galaxies <= SMALL:
+        return replace(preset, epochs=preset.epochs // 2, learning_rate=preset.learning_rate / 2)
+    return replace(preset, batch_size=2 * preset.batch_size, tuned_for=4 * preset.tuned_for)
 
 
 def finetune(base: Path, changes: Changes, options: TrainOptions, head_only: bool, folds: int | None) -> Result:
@@ -59,16 +66,20 @@ def finetune(base: Path, changes: Changes, options: TrainOptions, head_only: boo
     if earlier:
         base, base_card, digest = earlier, checkpoint.read_card(earlier), format_1.FIRST_SHIPPED
         preset, training_set = continued(format_1.FIRST_SHIPPED_RECIPE, head_only), checkpoint.read_training_set(base)
-    recipe, teaching = scaled(preset, changes, count, Teaching.find(dataset, options))
+    teaching = Teaching.find(dataset, options)
+    begun = any(Run.of_format_1(options.out, options.name, preset.scaled_to(count).changed(**changes), {digest}))
+    if not (head_only or begun):
+        preset = _suited_to(count + len(teaching.unlabelled), preset)
+    recipe, teaching = scaled(preset, changes, count, teaching)
 
-    plan = _plan(dataset.task, recipe, changes, teaching)
-    if any(Run.of_format_1(options.out, options.name, recipe, {digest})):
-        plan = "epochs"
-    elif recipe.reframe and "crop" not in changes:
+    plan = "epochs" if begun else _plan(dataset.task, recipe, changes, teaching)
+    if recipe.reframe and "crop" not in changes and not begun:
         framing = base_card.preprocessing.framing
         recipe = replace(recipe, radius=recipe.radius or (round(framing.radius, 4) if framing else None))
         recipe = cropping.fitted(recipe, dataset, base_card.preprocessing.overruled(options.bands, options.stretch))
     folds = _folds(folds, dataset, count, changes, options, teaching)
+    if plan == "chosen" and not folds:  # the rate falls to zero, so an earlier epoch is best only by luck
+        recipe = replace(recipe, checkpoint=ModelCheckpoint(save_best_only=False))
     seen_before = None if earlier else training_set  # which would hold the run's own galaxies
     data = gather(dataset, recipe, options, base_card.preprocessing, seen_before, folds, teaching=teaching)
     require_validation(changes, data)

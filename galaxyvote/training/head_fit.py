@@ -120,7 +120,7 @@ def errors(targets: np.ndarray, predictions: np.ndarray, units: np.ndarray) -> n
     return np.nansum(((targets - predictions) / units) ** 2, axis=1)
 
 
-def clearly_lower(one: np.ndarray, other: np.ndarray) -> bool:
-    """Whether `one` set of errors is under the `other`, of the same galaxies, by more than a standard error."""
+def clearly_lower(one: np.ndarray, other: np.ndarray, margin: float = 1) -> bool:
+    """Whether `one` set of errors is under the `other`, of the same galaxies, by over `margin` standard errors."""
     gains = other - one
-    return bool(gains.mean() > gains.std() / np.sqrt(len(gains)))
+    return bool(gains.mean() > margin * gains.std() / np.sqrt(len(gains)))

@@ -25,8 +25,9 @@ from galaxyvote.training.start import Start
 
 FOLDS = 5
 MOST_FITTED = 3000  # galaxies
-FEWEST_FOR_THE_NETWORK = 50
+FEWEST_FOR_THE_NETWORK = 200
 PLENTY = 500  # labels, with which the whole network is tried even if its features did not help
+NAMED_MARGIN = 2  # standard errors. On noisy labels, the best of the other rungs often wins by one
 UNTESTED = Rung(1, 1)  # where no galaxy can be held out
 
 
@@ -72,7 +73,7 @@ class Ladder:
             return line
         task, targets = self.data.dataset.task, self.data.dataset.targets[rows]
         singles = {rung: self.predictions(rung, rows) for rung in _rungs(self.fit) if rung in (NAMED, PICKED)}
-        best = _lowest_unbeaten({rung: head_fit.errors(targets, said, task.units) for rung, said in singles.items()})
+        best = lowest_unbeaten({rung: head_fit.errors(targets, said, task.units) for rung, said in singles.items()})
         names = f" ({used})" if (used := self._answers_used(best)) else ""
         alone = f"The base model's best single answer{names} gives {task.brief(targets, singles[best])}"
         return f"{line[:-1]}, with {task.brief(targets, predictions)}.\n{alone}."
@@ -118,16 +119,15 @@ def climbed(predictor: Predictor, card: Card, data: TrainingData, start: Start) 
         for fold in folds:
             predictions[fold] = ladder.fit.predict(rung, np.setdiff1d(ladder.rows, fold), fold)
         errors[rung] = head_fit.errors(targets[scored], predictions[scored], card.task.units)
-        if rung.features > 1 and errors[rung].mean() > min(
-            map(np.mean, errors.values())
-        ):  # freedom has stopped helping
-            break
-    return replace(ladder, rung=_lowest_unbeaten(errors))
+        if rung.features > 1 and errors[rung].mean() > min(map(np.mean, errors.values())):
+            break  # freedom has stopped helping
+    return replace(ladder, rung=lowest_unbeaten(errors))
 
 
-def _lowest_unbeaten(errors: dict[Rung, np.ndarray]) -> Rung:
+def lowest_unbeaten(errors: dict[Rung, np.ndarray]) -> Rung:
     best = min(errors.values(), key=np.mean)
-    return next(rung for rung in errors if not head_fit.clearly_lower(best, errors[rung]))
+    margins = {rung: NAMED_MARGIN if rung == NAMED else 1 for rung in errors}
+    return next(rung for rung in errors if not head_fit.clearly_lower(best, errors[rung], margins[rung]))
 
 
 def _rungs(fit: HeadFit) -> list[Rung]:

@@ -12,6 +12,7 @@ from galaxyvote import checkpoint, labels
 from galaxyvote.images import geometry
 from galaxyvote.tasks import kinship, links, samples
 from galaxyvote.tasks.votes import GALAXY_ZOO
+from galaxyvote.training import head_fit, ladder
 from tests.files import galaxies
 
 PICTURES, VOTES = galaxies(150, seed=21, side=96)
@@ -80,3 +81,21 @@ def test_twenty_real_ring_labels_do_no_harm(shipped, real, tmp_path):
         for it, name in ((shipped, "Class8.1"), (tuned, "ring"))
     )
     assert after > before - 0.03
+
+
+@pytest.mark.parametrize(("standard_errors", "chosen"), [(0.5, [0, 1]), (1.5, [0, 2]), (2.5, [2, 2])])
+def test_an_answer_that_the_labels_name_takes_more_evidence_to_leave(standard_errors, chosen):
+    rungs = [head_fit.NAMED, head_fit.PICKED, head_fit.Rung(1)]
+    gains = np.tile([1, -1], 50) + standard_errors / 10
+    found = [ladder.lowest_unbeaten({first: 5 + gains, rungs[2]: np.full(100, 5)}) for first in rungs[:2]]
+    assert list(map(rungs.index, found)) == chosen
+
+
+@pytest.mark.parametrize(("settings", "keeps_the_best"), [({}, False), ({"epochs": 1}, True)])
+def test_a_lucky_epoch_is_not_kept_unless_the_user_set_the_epochs(settings, keeps_the_best, trained, tmp_path):
+    table = pd.DataFrame({"id": range(60), "label": VOTES[:60, 0]})
+    base = trained("equivariant").checkpoint
+    result = galaxyvote.finetune(
+        PICTURES[:60], labels=table, model=base, out=tmp_path, validation_split=0.3, **settings
+    )
+    assert checkpoint.read_card(result.checkpoint).recipe.checkpoint.save_best_only == keeps_the_best
