@@ -1,4 +1,4 @@
-"""Error against time, and galaxies a second: galaxyvote beside the study's networks and an ImageNet ResNet-18.
+"""Error against time and galaxies, and galaxies a second: galaxyvote beside its peers and the study's networks.
 
 Every point of ours or the ResNet's is a whole process, from start to saved and validated model, with a schedule
 that fits its length. The ResNet's rate is chosen on validation galaxies, and that search is not timed.
@@ -9,114 +9,60 @@ import json
 import time
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from benchmarks.measure import Measurement, new_folder, python
-from galaxyvote import files, labels, plots, sources
-from galaxyvote.tasks import scores
-from galaxyvote.tasks.votes import GALAXY_ZOO
-from shipped_model.galaxies import is_fair
+from benchmarks import growth, rates
+from benchmarks.entrants import Entrants
+from benchmarks.measure import new_folder, python
+from galaxyvote import files, plots
 
+PARTS = ("sprint", "long", "longest", "study", "growth", "rates")
 OURS = {
-    "quick, 32 px, 3 epochs": "--preset quick --size 32 --crop 0.302 --epochs 3",
-    "quick, 8 epochs": "--preset quick --epochs 8",
-    "quick": "--preset quick",
-    "default": "--preset default",
-    "best": "--preset best",
+    "sprint": ["quick --size 32 --crop 0.302 --epochs 3", "quick --epochs 8", "quick"],
+    "long": ["default"],
+    "longest": ["best"],
 }
-RESNET_SEARCH = [(64, 1e-3), (64, 3e-3), (64, 8e-3), (96, 3e-3)]  # size and rate
-RESNET_SEARCH_EPOCHS = 2
-RESNET_RUNS = [(64, 3), (64, 10), (96, 14), (96, 50)]  # size and epochs
-RESNET_TIMED = (96, 14)  # the run whose predicting is timed; it trains as long as our default
-STUDY_RMSE = 0.108
-PLOTTED_RMSE = 0.165  # anything above is worse than predicting the mean
+RESNET = {
+    "sprint": ["--size 64 --epochs 3", "--size 64 --epochs 10"],
+    "long": ["--size 96 --epochs 14"],
+    "longest": ["--size 96 --epochs 50"],
+}
+TARGET_RMSE = 0.095
+PATIENCE = 40  # the study's networks are stopped at this many times our shortest run
 
 
-class Race:
-    def __init__(self, data: Path, test: Path, out: Path) -> None:
-        self.data, self.test, self.out, self.fair_ids = data, test, out, out / "fair_ids.txt"
-        self.labelled = labels.find(test)
-        ids = labels.find(data).ids
-        files.write(self.fair_ids, "\n".join(filter(is_fair, ids)))
-
-    def train_ours(self, name: str) -> tuple[Measurement, list[object]]:
-        """The measurement, and the arguments that predict with the model, less the pictures."""
-        run = name.replace(", ", "-").replace(" ", "-")
-        options = ["--data", self.data, "--fair-ids", self.fair_ids, "--out", self.out, "--name", run]
-        measured = python(run, "galaxyvote", "train", "equivariant", *OURS[name].split(), *options)
-        return measured, ["galaxyvote", "predict", "--model", self.out / "checkpoints" / f"{run}.h5"]
-
-    def train_resnet(self, size: int, rate: float, epochs: int) -> tuple[Measurement, list[object]]:
-        run = f"resnet-{size}px-{rate}-{epochs}"
-        common = ["--size", size, "--weights", self.out / f"{run}.pt"]
-        options = ["--fair-ids", self.fair_ids, "--rate", rate, "--epochs", epochs, self.data]
-        measured = python(run, "benchmarks.resnet", "train", *common, *options)
-        return measured, ["benchmarks.resnet", "predict", *common]
-
-    def predict(self, name: str, command: list[object], images: Path, views: int | None) -> tuple[Measurement, Path]:
-        name = f"{name} on {images.name}, {views or 'default'} views"
-        table, options = self.out / "tables" / f"{name}.csv", ["--views", views] if views else []
-        return python(name, *command, *options, "--output", table, images), table
-
-    def rmse(self, name: str, command: list[object], views: int | None = None) -> float:
-        table = pd.read_csv(self.predict(name, command, self.test, views)[1], dtype={"GalaxyID": str}, index_col=0)
-        return scores.rmse(self.labelled.targets, table.loc[self.labelled.ids, list(GALAXY_ZOO.columns)].to_numpy())
-
-    def speed(self, name: str, command: list[object], views: int | None) -> dict[str, object]:
-        small, large = (self.predict(name, command, images, views)[0] for images in (self.test, self.data))
-        extra = len(sources.find(self.data).cutouts) - len(self.labelled.ids)
-        return {
-            "model": name,
-            "views": views or "default",
-            "RMSE": self.rmse(name, command, views),
-            "galaxies/s": round(large.rate_beyond(small, extra)),
-            "seconds, large folder": round(large.seconds, 1),
-            "peak MB": round(large.peak_mb),
-        }
+def runs(entrants: Entrants, parts: list[str], seeds: list[int]) -> pd.DataFrame:
+    """The sides take turns, a seed at a time."""
+    rows = []
+    for seed in seeds:
+        for side, lengths, train in (("galaxyvote", OURS, entrants.ours), ("ResNet-18", RESNET, entrants.resnet)):
+            for settings in (settings for part in lengths if part in parts for settings in lengths[part]):
+                model = train(settings, seed)
+                rows.append((side, settings, model.measured.seconds, entrants.rmse(model), model.measured.peak_mb))
+    table = pd.DataFrame(rows, columns=["side", "settings", "seconds", "RMSE", "MB"])
+    return table.groupby(["side", "settings"], sort=False, as_index=False).agg(
+        seconds=("seconds", "median"),
+        RMSE=("RMSE", "mean"),
+        lowest=("RMSE", "min"),
+        highest=("RMSE", "max"),
+        MB=("MB", "max"),
+    )
 
 
-def main(data: Path, test: Path, out: Path, patience: float) -> None:
-    out = new_folder(out)
-    race, points = Race(data, test, out), []
-    speeds: list[dict[str, object]] = []
-
-    def record(family: str, name: str, measured: Measurement, command: list[object], timed: bool) -> None:
-        points.append((family, name, measured.seconds, race.rmse(name, command), measured.peak_mb))
-        speeds.extend(race.speed(name, command, views) for views in (1, None) if timed)
-
-    for name in OURS:
-        record("galaxyvote", name, *race.train_ours(name), timed=name in ("quick", "default"))
-    ours = min(seconds for _, _, seconds, rmse, _ in points if rmse <= STUDY_RMSE)
-
-    searched = {it: race.train_resnet(*it, RESNET_SEARCH_EPOCHS) for it in RESNET_SEARCH}
-    validation = {it: json.loads(measured.printed)["validation"] for it, (measured, _) in searched.items()}
-    _, rate = min(validation, key=lambda it: validation[it])  # both sizes run, since the better depends on the budget
-    print("The ResNet's search, as (size, rate): validation RMSE", {it: round(v, 4) for it, v in validation.items()})
-    for size, epochs in RESNET_RUNS:
-        timed = (size, epochs) == RESNET_TIMED
-        record("ResNet-18", f"ResNet-18, {size} px, {epochs} epochs", *race.train_resnet(size, rate, epochs), timed)
-
-    for name in ("convnet", "densenet"):
-        measured = python(f"plain-{name}", "benchmarks.plain", name, data, test, patience * ours, time.time())
-        for epoch, (seconds, rmse) in enumerate(json.loads(measured.printed), 1):
-            points.append((f"plain {name}", f"plain {name}, epoch {epoch}", seconds, rmse, measured.peak_mb))
-
-    table = pd.DataFrame(points, columns=["family", "model", "seconds", "RMSE", "peak MB"])
-    print(table.drop(columns="family").round({"seconds": 1, "RMSE": 4, "peak MB": 0}).to_string(index=False))
-    for target in (STUDY_RMSE, 0.095):
-        reached = table["seconds"].where(table["RMSE"] <= target).groupby(table["family"]).min().round(1)
-        print(f"Seconds to RMSE {target}:", reached.astype(object).fillna("not reached").to_dict())
-    print(pd.DataFrame(speeds).round({"RMSE": 4}).to_string(index=False))
-    files.write(out / "race.png", plots.png(plot(table)))
-    print(out / "race.png")
+def seconds_to(target: float, points: pd.DataFrame) -> float:
+    """Between one side's runs, the error falls in a straight line against log(time). NaN if none reaches it."""
+    errors, seconds = points["RMSE"].cummin().to_numpy(), points["seconds"].to_numpy()
+    return float(np.exp(np.interp(target, errors[::-1], np.log(seconds[::-1]), left=np.nan)))
 
 
 def plot(table: pd.DataFrame) -> Figure:
     figure = Figure((7.5, 4.2), layout="constrained")
     axes = figure.add_subplot(xscale="log", xlabel="seconds, whole process", ylabel="test RMSE (lower is better)")
-    for family, rows in table[table["RMSE"] < PLOTTED_RMSE].groupby("family", sort=False):
-        axes.plot(rows["seconds"], rows["RMSE"], marker="o", markersize=4, label=family)
+    for side, rows in table.groupby("side", sort=False):
+        spread = abs(rows[["lowest", "highest"]].to_numpy().T - rows["RMSE"].to_numpy())
+        axes.errorbar(rows["seconds"], rows["RMSE"], spread, marker="o", markersize=4, label=side)
     axes.xaxis.set_major_formatter("{x:,.0f}")
     axes.xaxis.set_minor_formatter("{x:,.0f}")
     axes.tick_params("x", which="both", labelsize=7)
@@ -125,12 +71,40 @@ def plot(table: pd.DataFrame) -> Figure:
     return figure
 
 
+def main(data: Path, test: Path, out: Path, parts: list[str], seeds: list[int], checkout: Path | None) -> None:
+    out = new_folder(out)
+    entrants = Entrants(data, test, out)
+    if OURS.keys() & parts:
+        table = runs(entrants, parts, seeds)
+        print(table.round(4).round({"seconds": 1, "MB": 0}).to_string(index=False))
+        for side, points in table.groupby("side", sort=False):
+            print(f"{side}: seconds to RMSE {TARGET_RMSE}: {seconds_to(TARGET_RMSE, points):.0f}", flush=True)
+        files.write(out / "race.png", plots.png(plot(table)))
+    if "long" in parts:
+        models = [entrants.ours(OURS["long"][0], seeds[0]), entrants.resnet(RESNET["long"][0], seeds[0])]
+        speeds = pd.DataFrame(entrants.speed(model, views) for model in models for views in (1, None))
+        print(speeds.to_string(index=False), flush=True)
+    if "study" in parts:
+        allowed = PATIENCE * entrants.ours(OURS["sprint"][0], seeds[0]).measured.seconds
+        for name in ("convnet", "densenet"):
+            curve = json.loads(python(name, "benchmarks.plain", name, data, test, allowed, time.time()).printed)
+            print(f"The plain {name}: RMSE {min(rmse for _, rmse in curve):.4f} at best in {allowed:.0f} s", flush=True)
+    if "growth" in parts:
+        errors = growth.measure(entrants, seeds)
+        print(errors.assign(mean=errors.mean(axis=1)).round(4))
+        print(f"Extrapolated to {growth.KAGGLE:,} galaxies: {growth.extrapolated(errors, growth.KAGGLE):.4f}")
+        files.write(out / "growth.png", plots.png(growth.plot(errors)))
+    if "rates" in parts:
+        rates.main(data, out, checkout)
+    print(out)
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True, help="labelled galaxies to train on")
     parser.add_argument("--test", type=Path, required=True, help="labelled galaxies to score on")
     parser.add_argument("--out", type=Path, default=Path("logs/race"))
-    parser.add_argument(
-        "--patience", type=float, default=40, help="stop the study's networks at this many times our seconds"
-    )
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
+    parser.add_argument("--checkout", type=Path, help="of another version of galaxyvote, whose rate to measure too")
     main(**vars(parser.parse_args()))

@@ -94,8 +94,6 @@ def test_an_answer_that_the_labels_name_takes_more_evidence_to_leave(standard_er
 @pytest.mark.parametrize(("settings", "keeps_the_best"), [({}, False), ({"epochs": 1}, True)])
 def test_a_lucky_epoch_is_not_kept_unless_the_user_set_the_epochs(settings, keeps_the_best, trained, tmp_path):
     table = pd.DataFrame({"id": range(60), "label": VOTES[:60, 0]})
-    base = trained("equivariant").checkpoint
-    result = galaxyvote.finetune(
-        PICTURES[:60], labels=table, model=base, out=tmp_path, validation_split=0.3, **settings
-    )
+    settings = {**settings, "model": trained("equivariant").checkpoint, "out": tmp_path, "validation_split": 0.3}
+    result = galaxyvote.finetune(PICTURES[:60], labels=table, **settings)
     assert checkpoint.read_card(result.checkpoint).recipe.checkpoint.save_best_only == keeps_the_best
