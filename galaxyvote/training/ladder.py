@@ -25,7 +25,7 @@ from galaxyvote.training.start import Start
 
 FOLDS = 5
 MOST_FITTED = 3000  # galaxies
-FEWEST_FOR_THE_NETWORK = 200
+FEWEST_FOR_THE_NETWORK = 50
 PLENTY = 500  # labels, with which the whole network is tried even if its features did not help
 NAMED_MARGIN = 2  # standard errors. On noisy labels, the best of the other rungs often wins by one
 UNTESTED = Rung(1, 1)  # where no galaxy can be held out
