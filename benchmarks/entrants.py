@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import pandas as pd
@@ -26,6 +27,7 @@ class Entrants:
     def __init__(self, data: Path, test: Path, out: Path) -> None:
         self.data, self.test, self.out, self.fair_ids = data, test, out, out / "fair_ids.txt"
         self.labelled, self.ids = labels.find(test), labels.find(data).ids
+        self.more_pictures = len(sources.find(data).cutouts) - len(self.labelled.ids)  # in `data` than in `test`
         files.write(self.fair_ids, "\n".join(filter(is_fair, self.ids)))
 
     def ours(self, settings: str, seed: int) -> Trained:
@@ -35,16 +37,18 @@ class Entrants:
         return Trained(name, measured, ["galaxyvote", "predict", "--model", self.out / "checkpoints" / f"{name}.h5"])
 
     def resnet(self, settings: str, seed: int, rate: float | None = None) -> Trained:
-        rate = rate or min(RESNET_SEARCH, key=self._after_two_epochs)
+        rate = rate or self.resnet_rate
         name = "-".join(["resnet", *settings.replace("--", "").split(), f"rate{rate}", f"seed{seed}"])
         common = [*settings.split(), "--weights", self.out / f"{name}.pt"]
         options = ["--fair-ids", self.fair_ids, "--rate", rate, "--seed", seed, self.data]
         measured = python(name, "benchmarks.resnet", "train", *common, *options)
         return Trained(name, measured, ["benchmarks.resnet", "predict", *common])
 
-    def _after_two_epochs(self, rate: float) -> float:
-        """The ResNet's validation RMSE."""
-        return json.loads(self.resnet("--size 64 --epochs 2", 0, rate).measured.printed)["validation"]
+    @cached_property
+    def resnet_rate(self) -> float:
+        """The best on validation galaxies after two epochs."""
+        tried = {rate: self.resnet("--size 64 --epochs 2", 0, rate).measured.printed for rate in RESNET_SEARCH}
+        return min(tried, key=lambda rate: json.loads(tried[rate])["validation"])
 
     def _predict(self, model: Trained, images: Path, views: int | None) -> tuple[Measurement, Path]:
         name = f"{model.name} on {images.name}, {views or 'default'} views"
@@ -57,11 +61,10 @@ class Entrants:
 
     def speed(self, model: Trained, views: int | None) -> dict[str, object]:
         small, large = (self._predict(model, images, views)[0] for images in (self.test, self.data))
-        extra = len(sources.find(self.data).cutouts) - len(self.labelled.ids)
         return {
             "model": model.name,
             "views": views or "default",
             "RMSE": round(self.rmse(model, views), 4),
-            "galaxies/s": round(large.rate_beyond(small, extra)),
+            "galaxies/s": round(large.rate_beyond(small, self.more_pictures)),
             "peak MB": round(large.peak_mb),
         }
