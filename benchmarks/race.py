@@ -81,7 +81,8 @@ def main(data: Path, test: Path, out: Path, parts: list[str], seeds: list[int], 
             print(f"{side}: seconds to RMSE {TARGET_RMSE}: {seconds_to(TARGET_RMSE, points):.0f}", flush=True)
         files.write(out / "race.png", plots.png(plot(table)))
     if "long" in parts:
-        models = [entrants.ours(OURS["long"][0], seeds[0]), entrants.resnet(RESNET["long"][0], seeds[0])]
+        models = [entrants.ours(preset, seeds[0]) for preset in ("quick", "default")]
+        models.append(entrants.resnet(RESNET["long"][0], seeds[0]))
         speeds = pd.DataFrame(entrants.speed(model, views) for model in models for views in (1, None))
         print(speeds.to_string(index=False), flush=True)
     if "study" in parts:
