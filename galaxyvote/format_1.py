@@ -1,6 +1,6 @@
 """What versions 0.1 and 0.2 stored, restated in today's format as it is read. No file is rewritten."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 from galaxyvote.images.preprocessing import Preprocessing, Stretch
@@ -26,6 +26,25 @@ FIRST_SHIPPED_RECIPE = Recipe(
     cross_entropy=0.01,
     reframe=True,
 )
+
+
+def continued(base: Recipe, head_only: bool) -> Recipe:
+    """The recipe with which those versions fine-tuned, and so the one that their runs resume with."""
+    return replace(
+        base,
+        network=base.network.checked(dropout=0.3) if base.network.values().get("dropout") == 0 else base.network,
+        task=None,
+        validation_split=0.1,
+        epochs=20,
+        tuned_for=1000,
+        batch_size=16,
+        learning_rate=base.learning_rate if head_only else base.learning_rate / 4,
+        schedule="linear",
+        early_stopping=None,
+        balance=True,
+        freeze=head_only,
+        augmentation=replace(base.augmentation, other_surveys=0.0),
+    )
 
 
 def _recipe(flat: dict[str, Any]) -> Recipe:

@@ -29,17 +29,23 @@ ADJUSTABLE = ("dropout", "dropout_at", "l2")  # a network's settings that leave 
 WITHOUT_EPOCHS = {"task", "crop", "validation_split", "seed", "reframe"}  # settings that say nothing about epochs
 
 
-def continued(base: Recipe, head_only: bool) -> Recipe:
-    lacks_dropout = base.network.values().get("dropout") == 0
+def continued(base: Recipe, head_only: bool, galaxies: int = 0) -> Recipe:
+    """A small set gains nothing from more epochs, and a larger one ends more steadily on larger batches."""
+    if head_only:
+        epochs, batch_size, rate, tuned_for = 20, 16, base.learning_rate, SMALL
+    elif galaxies <= SMALL:
+        epochs, batch_size, rate, tuned_for = 10, 16, base.learning_rate / 8, SMALL
+    else:
+        epochs, batch_size, rate, tuned_for = 20, 32, base.learning_rate / 4, 4 * SMALL
     return replace(
         base,
-        network=base.network.checked(dropout=DROPOUT) if lacks_dropout else base.network,
+        network=base.network.checked(dropout=DROPOUT) if base.network.values().get("dropout") == 0 else base.network,
         task=None,
         validation_split=0.1,
-        epochs=20,
-        tuned_for=SMALL,
-        batch_size=16,
-        learning_rate=base.learning_rate if head_only else base.learning_rate / 4,
+        epochs=epochs,
+        tuned_for=tuned_for,
+        batch_size=batch_size,
+        learning_rate=rate,
         schedule="linear",
         early_stopping=None,
         balance=True,
@@ -48,28 +54,28 @@ def continued(base: Recipe, head_only: bool) -> Recipe:
     )
 
 
-def _suited_to(galaxies: int, preset: Recipe) -> Recipe:
-    """A small set gains nothing from more epochs, and a larger one ends more steadily on larger batches."""
-    if galaxies <= SMALL:
-        return replace(preset, epochs=preset.epochs // 2, learning_rate=preset.learning_rate / 2)
-    return replace(preset, batch_size=2 * preset.batch_size, tuned_for=4 * preset.tuned_for)
-
-
 def finetune(base: Path, changes: Changes, options: TrainOptions, head_only: bool, folds: int | None) -> Result:
     base_card = checkpoint.read_card(base)
     preset = continued(base_card.recipe, head_only)
     _require_same_shape(preset, preset.changed(**changes))
     dataset = find(preset.changed(**changes), changes, options)
     count = options.count(int((dataset.parts == "train").sum()))
-    digest, training_set = files.sha256(base)[:16], checkpoint.read_training_set(base)
-    earlier = base == checkpoint.SHIPPED and _from_the_first_shipped(dataset, count, changes, options, head_only)
-    if earlier:
-        base, base_card, digest = earlier, checkpoint.read_card(earlier), format_1.FIRST_SHIPPED
-        preset, training_set = continued(format_1.FIRST_SHIPPED_RECIPE, head_only), checkpoint.read_training_set(base)
-    teaching = Teaching.find(dataset, options)
-    begun = any(Run.of_format_1(options.out, options.name, preset.scaled_to(count).changed(**changes), {digest}))
-    if not (head_only or begun):
-        preset = _suited_to(count + len(teaching.unlabelled), preset)
+    teaching, digest = Teaching.find(dataset, options), files.sha256(base)[:16]
+
+    def runs_of_format_1(start: str, its_recipe: Recipe) -> list[Run]:
+        recipe = format_1.continued(its_recipe, head_only).scaled_to(count).changed(**changes)
+        return list(Run.of_format_1(options.out, options.name, recipe, {start}))
+
+    base_recipe, earlier = base_card.recipe, None
+    if base == checkpoint.SHIPPED:  # format 1 shipped another model, for which the run's own checkpoint stands in
+        runs = runs_of_format_1(format_1.FIRST_SHIPPED, format_1.FIRST_SHIPPED_RECIPE)
+        if earlier := _checkpoint_on(dataset, runs, options):
+            base, base_card = earlier, checkpoint.read_card(earlier)
+            base_recipe, digest = format_1.FIRST_SHIPPED_RECIPE, format_1.FIRST_SHIPPED
+    if begun := runs_of_format_1(digest, base_recipe):
+        preset = format_1.continued(base_recipe, head_only)
+    else:
+        preset = continued(base_recipe, head_only, count + len(teaching.unlabelled))
     recipe, teaching = scaled(preset, changes, count, teaching)
 
     plan = "epochs" if begun else _plan(dataset.task, recipe, changes, teaching)
@@ -80,6 +86,7 @@ def finetune(base: Path, changes: Changes, options: TrainOptions, head_only: boo
     folds = _folds(folds, dataset, count, changes, options, teaching)
     if plan == "chosen" and not folds:  # the rate falls to zero, so an earlier epoch is best only by luck
         recipe = replace(recipe, checkpoint=ModelCheckpoint(save_best_only=False))
+    training_set = checkpoint.read_training_set(base)
     seen_before = None if earlier else training_set  # which would hold the run's own galaxies
     data = gather(dataset, recipe, options, base_card.preprocessing, seen_before, folds, teaching=teaching)
     require_validation(changes, data)
@@ -121,12 +128,9 @@ def _folds(
     return given
 
 
-def _from_the_first_shipped(
-    dataset: Dataset, count: int, changes: Changes, options: TrainOptions, head_only: bool
-) -> Path | None:
-    """The checkpoint of this very run, if it began from the model that format 1 shipped. It stands in for that."""
-    recipe = continued(format_1.FIRST_SHIPPED_RECIPE, head_only).scaled_to(count).changed(**changes)
-    for run in Run.of_format_1(options.out, options.name, recipe, {format_1.FIRST_SHIPPED}):
+def _checkpoint_on(dataset: Dataset, runs: list[Run], options: TrainOptions) -> Path | None:
+    """That of the first of these runs which has the dataset's labels."""
+    for run in runs:
         same_labels = options.limit or run.stored()["data"]["labels"] == labels_digest(dataset)
         if same_labels and run.checkpoint.exists():
             return run.checkpoint
