@@ -119,8 +119,8 @@ def finish(path: Path, card: Card, output_weights: list[np.ndarray], typical: Ty
             layer[name][...] = weight
 
 
-def compact(path: Path, target: Path) -> None:
-    """Write a copy of half the size: kernels are rounded to 11 significant bits, and compressed."""
+def compact(path: Path, target: Path, card: Card) -> None:
+    """Write a copy of half the size, with this `card`: kernels are rounded to 11 significant bits, and compressed."""
     with _reading(path) as source, _writing(target) as file:
 
         def copy(name: str, item: h5py.Group | h5py.Dataset) -> None:
@@ -134,7 +134,7 @@ def compact(path: Path, target: Path) -> None:
             packing = {"compression": 9, "shuffle": True, "chunks": data.shape} if data.size > 1000 else {}
             file.create_dataset(name, data=data, **packing)
 
-        file.attrs.update(source.attrs)
+        file.attrs.update({**source.attrs, _OURS: card.to_json()})
         source.visititems(copy)
 
 

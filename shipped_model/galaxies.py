@@ -72,6 +72,11 @@ class Galaxies:
             np.isin(np.arange(len(fair)), order[fair[order]][:VALIDATION]),
         )
 
+    @property
+    def training(self) -> np.ndarray:
+        """The rows that do not validate."""
+        return np.flatnonzero(~self.validates)
+
     def completed(self, answers: np.ndarray) -> np.ndarray:
         """The votes, with the unknown ones from a teacher's `answers`, corrected by the classes."""
         known, taught = GALAXY_ZOO.fractions(self.votes), GALAXY_ZOO.fractions(answers)

@@ -64,6 +64,7 @@ def test_a_file_that_names_other_code_is_not_loaded(trained, tmp_path):
 
 
 def test_a_compact_copy_answers_alike(trained, model, votes, tmp_path):
-    checkpoint.compact(trained("equivariant").checkpoint, tmp_path / "small.h5")
+    path = trained("equivariant").checkpoint
+    checkpoint.compact(path, tmp_path / "small.h5", checkpoint.read_card(path))
     small = galaxyvote.load(tmp_path / "small.h5")
     np.testing.assert_allclose(small.predict(votes).iloc[:, 1:], model.predict(votes).iloc[:, 1:], atol=3e-3)

@@ -11,7 +11,7 @@ from galaxyvote.images.geometry import central_share
 from galaxyvote.recipe import Augmentation, ImageDataGenerator
 
 SURVEY_ZOOM = 0.8  # the largest change of log(size) in a picture that imitates another survey
-EXPOSURE = 2.4  # the most by which a picture in another stretch is brightened or dimmed
+EXPOSURES = (1.4, 2.4)  # the least and the most by which a picture in another stretch is brightened or dimmed
 _GREY = np.full((3, 3), 1 / 3)
 _COLOURFUL = np.eye(3) - _GREY
 _LUMINANCE = np.tile([0.299, 0.587, 0.114], (3, 1))
@@ -111,12 +111,12 @@ def restyle(image: np.ndarray, rng: np.random.Generator) -> None:
 def restretch(image: np.ndarray, rng: np.random.Generator) -> None:
     """Show a picture as a FITS file would be, or in grey, or at another exposure, in place."""
     kind, choice = rng.random(2)
-    if kind < 0.3:
+    if kind < 0.23:
         image[:] = _as_from_fits(image, rng, one_band=choice < 0.4)
         return
-    colours = np.eye(3) if kind > 0.6 else _GREY if choice < 0.4 else _LUMINANCE
-    gain = EXPOSURE ** rng.uniform(-1, 1) if kind > 0.52 else 1
-    cv2.transform(image, gain * colours, image)
+    colours = np.eye(3) if kind > 0.52 else _GREY if choice < 0.4 else _LUMINANCE
+    power = 0 if kind < 0.47 else -1 if rng.random() < 1 / 3 else 1  # brighter is harder, since it clips the core
+    cv2.transform(image, rng.uniform(*EXPOSURES) ** power * colours, image)
 
 
 def _as_from_fits(image: np.ndarray, rng: np.random.Generator, one_band: bool) -> np.ndarray:
