@@ -25,6 +25,10 @@ callbacks.Progress.on_epoch_begin = lambda self, epoch, logs: sys.exit() if epoc
 """
 
 
+def slow(*values):
+    return pytest.param(*values, marks=pytest.mark.slow)
+
+
 def elsewhere(preamble, recipe, data, out, environment=(), **changes):
     """Trains in another process. Gives its validation score, if it ends, and its messages."""
     settings = {"data": str(data), "out": str(out), "name": recipe, **TINY[recipe], **changes}
@@ -37,7 +41,7 @@ def elsewhere(preamble, recipe, data, out, environment=(), **changes):
     return float(ran.stdout or "nan"), ran.stderr
 
 
-@pytest.mark.parametrize("recipe", ["equivariant", "convnet", "densenet"])
+@pytest.mark.parametrize("recipe", ["equivariant", slow("convnet"), "densenet"])
 def test_a_recipe_trains_under_jax_without_tensorflow(recipe, trained, votes, tmp_path):
     score, messages = elsewhere("sys.modules['tensorflow'] = None", recipe, votes, tmp_path, {"KERAS_BACKEND": "jax"})
     assert "JAX" in messages
@@ -51,7 +55,7 @@ def test_every_device_is_used_and_the_result_is_that_of_one(trained, votes, tmp_
     assert score == pytest.approx(trained("equivariant").scores["validation"], abs=0.01)
 
 
-@pytest.mark.parametrize(("recipe", "devices"), [("densenet", 2), ("densenet", 8), ("galaxy10", 3)])
+@pytest.mark.parametrize(("recipe", "devices"), [("densenet", 2), slow("densenet", 8), slow("galaxy10", 3)])
 def test_a_batch_and_a_validation_set_need_not_divide_among_the_devices(recipe, devices, votes, classes, tmp_path):
     data = classes if recipe == "galaxy10" else votes
     changes = {"epochs": 2, "batch_size": 25, "validation_split": 0.04, "learning_rate": 1e-3}
@@ -77,17 +81,22 @@ def test_every_default_batch_is_shared_equally_and_weighs_the_same(name, replica
     assert len(plain(examples, recipe, slice(5), replicas)[0]) % replicas == 0
 
 
-def test_a_run_continues_in_another_precision_and_on_other_devices(votes, tmp_path):
-    stages = [("mixed_float16", 1), ("mixed_bfloat16", 3), ("mixed_float16", 2), ("float32", 1)]
+@pytest.mark.parametrize(
+    "stages",
+    [
+        [("mixed_bfloat16", 1), ("mixed_float16", 2), ("float32", 1)],
+        slow([("mixed_float16", 1), ("mixed_bfloat16", 3), ("mixed_float16", 2), ("float32", 1)]),
+    ],
+)
+def test_a_run_continues_in_another_precision_and_on_other_devices(stages, votes, tmp_path):
+    changes = {"epochs": len(stages), "batch_size": 24}
     for done, (precision, devices) in enumerate(stages):
         preamble = LOGICAL.format(devices) + STOPPING.format(done + 1)
         score, messages = elsewhere(
-            preamble, "densenet", votes, tmp_path, {"GALAXYVOTE_PRECISION": precision}, epochs=4, batch_size=24
+            preamble, "densenet", votes, tmp_path, {"GALAXYVOTE_PRECISION": precision}, **changes
         )
         assert f"Continuing after epoch {done}." in messages or not done
-    whole = galaxyvote.train(
-        "densenet", data=votes, out=tmp_path / "whole", **TINY["densenet"] | {"epochs": 4, "batch_size": 24}
-    )
+    whole = galaxyvote.train("densenet", data=votes, out=tmp_path / "whole", **TINY["densenet"] | changes)
     assert score == pytest.approx(whole.scores["validation"], abs=2e-3)
     kernels = (
         checkpoint.read_weights(path)["output"][0] for path in (tmp_path / "checkpoints/densenet.h5", whole.checkpoint)
