@@ -20,7 +20,12 @@ from galaxyvote import files, plots
 
 PARTS = ("sprint", "long", "longest", "study", "growth", "rates")
 OURS = {
-    "sprint": ["quick --size 32 --crop 0.302 --epochs 3", "quick --epochs 8", "quick"],
+    "sprint": [
+        "quick --size 32 --crop 0.302 --epochs 3",
+        "quick --size 48 --crop 0.34 --epochs 8 --batch-size 64 --learning-rate 0.06",
+        "quick --epochs 8",
+        "quick",
+    ],
     "long": ["default"],
     "longest": ["best"],
 }
