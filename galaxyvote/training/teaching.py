@@ -18,7 +18,6 @@ from galaxyvote.training.options import TrainOptions
 from galaxyvote.training_set import TrainingSet
 
 VIEWS = 8
-OWN_TEACHERS = 3  # from scratch, whose errors partly cancel; a fine-tuning has one
 TEACHERS_SHARE = 0.5  # of a labelled galaxy's target
 
 
@@ -28,7 +27,7 @@ class Teaching:
 
     unlabelled: list[Cutout]
     teachers: list[Path]
-    own_teacher: Recipe | None = None  # with no teachers, how to train them on the labels alone
+    own_teacher: Recipe | None = None  # with no teachers, how to train one on the labels alone
 
     @classmethod
     def find(cls, dataset: Dataset, options: TrainOptions) -> Self:

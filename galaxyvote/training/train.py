@@ -14,7 +14,7 @@ from galaxyvote.training.data import Loader, TrainingData, find, gather
 from galaxyvote.training.options import TrainOptions
 from galaxyvote.training.run import Result, Run, RunSettings
 from galaxyvote.training.start import Start
-from galaxyvote.training.teaching import OWN_TEACHERS, Teaching
+from galaxyvote.training.teaching import Teaching
 
 
 def prepare(
@@ -59,7 +59,7 @@ def train(
     from galaxyvote.training.learning import learn
 
     if data.teaching.own_teacher:
-        data = _with_own_teachers(card, data, options, start, wait)
+        data = _with_a_teacher(card, data, options, start, wait)
     recipe, device = card.recipe, choose_device(options.device)
     model = fit.compiled(card, data.examples(data.split.train), device, start)
     stock = export(model, recipe.side)
@@ -84,23 +84,19 @@ def train(
         return learn(run, model, stock, card, data, taught, device, start)
 
 
-def _with_own_teachers(
+def _with_a_teacher(
     card: Card, data: TrainingData, options: TrainOptions, start: Start | None, wait: bool
 ) -> TrainingData:
-    """Train them on the labels alone, each as a run of its own with the same validation galaxies."""
+    """Train one on the labels alone, as a run of its own with the same validation galaxies."""
     own = data.teaching.own_teacher
     assert own
     recipe = replace(card.recipe, epochs=own.epochs, batch_size=own.batch_size)
     if start and start.plan != "epochs":
         start = replace(start, plan="head" if recipe.freeze else "chosen")
-    teachers = []
-    for index in range(1 if start else OWN_TEACHERS):
-        seeded = replace(card, recipe=replace(recipe, seed=recipe.seed ^ index))
-        named = replace(options, name=options.name and f"{options.name}-teacher{index + 1}")
-        result = train(seeded, data.labelled_alone(), named, start, wait)
-        progress.note(f"Teacher {index + 1}, from the labels alone: {result.summary.splitlines()[0]}")
-        teachers.append(result.checkpoint)
-    return replace(data, teaching=replace(data.teaching, teachers=teachers, own_teacher=None))
+    named = replace(options, name=options.name and f"{options.name}-teacher")
+    result = train(replace(card, recipe=recipe), data.labelled_alone(), named, start, wait)
+    progress.note(f"The teacher, from the labels alone: {result.summary.splitlines()[0]}")
+    return replace(data, teaching=replace(data.teaching, teachers=[result.checkpoint], own_teacher=None))
 
 
 def _source(options: TrainOptions) -> dict[str, Any]:

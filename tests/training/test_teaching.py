@@ -16,19 +16,15 @@ def ids_in(path):
     return set(pd.read_csv(path, dtype=str)["GalaxyID"])
 
 
-def test_a_run_trains_its_own_teachers_and_never_learns_a_held_out_picture(votes, unseen, tmp_path, capfd):
+def test_a_run_trains_its_own_teacher_and_never_learns_a_held_out_picture(votes, unseen, tmp_path, capfd):
     table = pd.read_csv(unseen / "solutions.csv")[:40]
     for name in table["GalaxyID"]:
         save(tmp_path / f"more/turned{name}.png", np.rot90(read(unseen / f"images/{name}.jpg", 64)))
     more = [votes, unseen, tmp_path / "more"]
-    result = galaxyvote.train(
-        data=unseen, labels=table, unlabelled=more, out=tmp_path, name="a", **SMALL | {"epochs": 1}
-    )
+    result = galaxyvote.train(data=unseen, labels=table, unlabelled=more, out=tmp_path, name="a", **SMALL)
     assert "Unlabelled: 200 more to train. The other 80 are among the labelled" in capfd.readouterr().err
     held_out = ids_in(result.logs / "validation_ids.csv")
-    assert held_out == ids_in(tmp_path / "logs/a-teacher3/validation_ids.csv") and len(held_out) == 10
-    kernels = [checkpoint.read_weights(path)["output"][0] for path in tmp_path.glob("checkpoints/a-teacher?.h5")]
-    assert len({kernel.tobytes() for kernel in kernels}) == 3
+    assert held_out == ids_in(tmp_path / "logs/a-teacher/validation_ids.csv") and len(held_out) == 10
     seen = set(checkpoint.read_training_set(result.checkpoint).ids)
     assert len(seen) == 230 and not any(name in other for name in held_out for other in seen)
 
