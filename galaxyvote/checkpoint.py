@@ -48,6 +48,12 @@ class Card:
     scores: dict[str, float] = field(default_factory=dict)
     versions: dict[str, str] = field(default_factory=dict)
     base_tree: VoteTree | None = None  # an earlier model's questions, whose answers the output layer sees too
+    first_rate: float | None = None  # the base's learning rate, if fine-tuning put a share of it in the recipe
+
+    @property
+    def from_scratch(self) -> Recipe:
+        """The recipe, at the rate of which fine-tuning takes a share."""
+        return replace(self.recipe, learning_rate=self.first_rate or self.recipe.learning_rate)
 
     def to_json(self) -> str:
         parts = {

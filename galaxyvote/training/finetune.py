@@ -17,7 +17,7 @@ from galaxyvote.training import cropping
 from galaxyvote.training.data import find, gather, labels_digest
 from galaxyvote.training.options import TrainOptions
 from galaxyvote.training.run import Result, Run
-from galaxyvote.training.start import Plan, Start
+from galaxyvote.training.start import Plan, Start, in_layer_order
 from galaxyvote.training.teaching import Teaching
 from galaxyvote.training.train import require_validation, scaled, train
 
@@ -54,28 +54,16 @@ def continued(base: Recipe, head_only: bool, galaxies: int = 0) -> Recipe:
     )
 
 
-def finetune(base: Path, changes: Changes, options: TrainOptions, head_only: bool, folds: int | None) -> Result:
+def finetune(given: Path, changes: Changes, options: TrainOptions, head_only: bool, folds: int | None) -> Result:
+    from_scratch = checkpoint.read_card(given).from_scratch
+    wanted = continued(from_scratch, head_only).changed(**changes)  # but for its epochs, which wait for the count
+    _require_same_shape(from_scratch, wanted)
+    dataset = find(wanted, changes, options)
+    count, teaching = options.count(int((dataset.parts == "train").sum())), Teaching.find(dataset, options)
+    preset = continued(from_scratch, head_only, count + len(teaching.unlabelled))
+    begun = _begun_in_format_1(given, dataset, count, changes, options, head_only)
+    base, digest, preset = begun or (given, files.sha256(given)[:16], preset)
     base_card = checkpoint.read_card(base)
-    preset = continued(base_card.recipe, head_only)
-    _require_same_shape(preset, preset.changed(**changes))
-    dataset = find(preset.changed(**changes), changes, options)
-    count = options.count(int((dataset.parts == "train").sum()))
-    teaching, digest = Teaching.find(dataset, options), files.sha256(base)[:16]
-
-    def runs_of_format_1(start: str, its_recipe: Recipe) -> list[Run]:
-        recipe = format_1.continued(its_recipe, head_only).scaled_to(count).changed(**changes)
-        return list(Run.of_format_1(options.out, options.name, recipe, {start}))
-
-    base_recipe, earlier = base_card.recipe, None
-    if base == checkpoint.SHIPPED:  # format 1 shipped another model, for which the run's own checkpoint stands in
-        runs = runs_of_format_1(format_1.FIRST_SHIPPED, format_1.FIRST_SHIPPED_RECIPE)
-        if earlier := _checkpoint_on(dataset, runs, options):
-            base, base_card = earlier, checkpoint.read_card(earlier)
-            base_recipe, digest = format_1.FIRST_SHIPPED_RECIPE, format_1.FIRST_SHIPPED
-    if begun := runs_of_format_1(digest, base_recipe):
-        preset = format_1.continued(base_recipe, head_only)
-    else:
-        preset = continued(base_recipe, head_only, count + len(teaching.unlabelled))
     recipe, teaching = scaled(preset, changes, count, teaching)
 
     plan = "epochs" if begun else _plan(dataset.task, recipe, changes, teaching)
@@ -87,7 +75,7 @@ def finetune(base: Path, changes: Changes, options: TrainOptions, head_only: boo
     if plan == "chosen" and not folds:  # the rate falls to zero, so an earlier epoch is best only by luck
         recipe = replace(recipe, checkpoint=ModelCheckpoint(save_best_only=False))
     training_set = checkpoint.read_training_set(base)
-    seen_before = None if earlier else training_set  # which would hold the run's own galaxies
+    seen_before = training_set if base == given else None  # a stand-in holds the run's own galaxies
     data = gather(dataset, recipe, options, base_card.preprocessing, seen_before, folds, teaching=teaching)
     require_validation(changes, data)
 
@@ -103,6 +91,8 @@ def finetune(base: Path, changes: Changes, options: TrainOptions, head_only: boo
         ):
             base_tree, weights["base_output"] = base_card.task, base_output
     card = replace(data.card(recipe), channels=base_card.channels, base_tree=base_tree)
+    if (recipe.optimizer, recipe.learning_rate) == (preset.optimizer, preset.learning_rate):
+        card = replace(card, first_rate=from_scratch.learning_rate)
     return train(card, data, options, Start(weights, training_set, digest, base_card.task, base_output, plan))
 
 
@@ -126,6 +116,22 @@ def _folds(
     if given and teaching.own_teacher:
         raise GalaxyVoteError("The teacher of --unlabelled sees every fold. Leave out --folds, or give a --teacher.")
     return given
+
+
+def _begun_in_format_1(
+    base: Path, dataset: Dataset, count: int, changes: Changes, options: TrainOptions, head_only: bool
+) -> tuple[Path, str, Recipe] | None:
+    """If format 1 began this run, the base, its digest and the preset with which the run goes on."""
+
+    def runs(digest: str, preset: Recipe) -> list[Run]:
+        return list(Run.of_format_1(options.out, options.name, preset.scaled_to(count).changed(**changes), {digest}))
+
+    if base == checkpoint.SHIPPED:  # format 1 shipped another model, for which the run's own checkpoint stands in
+        preset = format_1.continued(format_1.FIRST_SHIPPED_RECIPE, head_only)
+        if stand_in := _checkpoint_on(dataset, runs(format_1.FIRST_SHIPPED, preset), options):
+            return stand_in, format_1.FIRST_SHIPPED, preset
+    digest, preset = files.sha256(base)[:16], format_1.continued(checkpoint.read_card(base).recipe, head_only)
+    return (base, digest, preset) if runs(digest, preset) else None
 
 
 def _checkpoint_on(dataset: Dataset, runs: list[Run], options: TrainOptions) -> Path | None:
@@ -158,7 +164,7 @@ def _starting_point(base: Path, card: Card, recipe: Recipe, changes: Changes, de
     if not isinstance(recipe.network, OwnNetwork):
         with backend.building():
             todays = export(fit.built(card, np.full(len(card.task.columns), 0.5)), card.recipe.side)
-        in_order = {layer.name: trained[layer.name] for layer in stock.layers if layer.name in trained}
+        in_order = in_layer_order(trained, stock)
         if graphs.digest(todays) == graphs.digest(stock) and len(in_order) == len(trained):
             return recipe, in_order
         progress.note(f"models/{recipe.network.name}.py is not the network in {base}, so its own layers are used.")

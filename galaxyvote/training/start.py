@@ -30,3 +30,7 @@ class Start:
         """Only "output" may be missing."""
         for layer, weights in zip((it for it in model.layers if it.weights), self.weights.values(), strict=False):
             layer.set_weights(weights)
+
+
+def in_layer_order(weights: Weights, network: keras.Model) -> Weights:
+    return {layer.name: weights[layer.name] for layer in network.layers if layer.name in weights}

@@ -91,6 +91,15 @@ def test_head_only_on_the_same_task_changes_the_last_layer_alone(recipe, trained
     np.testing.assert_equal(before, after)
 
 
+@pytest.mark.parametrize(("changes", "share"), [({}, 1 / 8), ({"optimizer": "adam", "learning_rate": 4e-4}, 1 / 800)])
+def test_fine_tuning_twice_shrinks_the_rate_once_unless_the_user_chose_it(changes, share, trained, votes, tmp_path):
+    base, settings = trained("equivariant").checkpoint, {"out": tmp_path, "epochs": 1, "validation_split": 0.2}
+    once = galaxyvote.finetune(votes, model=base, **settings, **changes).checkpoint
+    twice = galaxyvote.finetune(votes, model=once, **settings).checkpoint
+    first, last = (checkpoint.read_card(path).recipe.learning_rate for path in (base, twice))
+    assert last == pytest.approx(share * first)
+
+
 def test_the_networks_shape_cannot_change(trained, votes):
     with pytest.raises(GalaxyVoteError, match="size"):
         galaxyvote.finetune(votes, model=trained("equivariant").checkpoint, size=64)
