@@ -17,7 +17,7 @@ from galaxyvote.tasks.votes import GALAXY_ZOO
 from galaxyvote.training import image_array, weights
 from galaxyvote.training.data import TrainingData, gather, spread_sample
 from galaxyvote.training.options import TrainOptions
-from galaxyvote.training.start import Start
+from galaxyvote.training.start import Start, in_layer_order
 from galaxyvote.training.train import train
 from shipped_model import other_pictures, variants
 from shipped_model.galaxies import Galaxies
@@ -47,15 +47,16 @@ def first(recipe: Recipe, teacher: Path, galaxies: Galaxies, fields: Path, out: 
 
 def second(recipe: Recipe, settling: Recipe, base: Path, galaxies: Galaxies, fields: Path, out: Path) -> Path:
     """The first round's network teaches itself. Then the mean of its weights, before and after, settles."""
-    real, trained = _completed(galaxies, base), checkpoint.read_weights(base)
+    real = _completed(galaxies, base)
     others = _others(galaxies, real, fields, recipe)
-    before = {it.name: trained[it.name] for it in checkpoint.load_network(base).layers if it.name in trained}
+    card, seen = checkpoint.read_card(base), checkpoint.read_training_set(base)
+    before = in_layer_order(checkpoint.read_weights(base), checkpoint.load_network(base))
 
-    def continued(name: str, recipe: Recipe, weights: Weights, lessons: list[Lesson]) -> Path:
-        options, seen = TrainOptions(data=None, name=name, out=out), checkpoint.read_training_set(base)
-        start = Start(weights, seen, files.sha256(base)[:16], GALAXY_ZOO, weights["output"], "epochs")
-        card = replace(checkpoint.read_card(base), recipe=recipe)
-        result = train(card, _gathered(lessons, galaxies, recipe, options), options, start)
+    def continued(name: str, recipe: Recipe, layers: Weights, lessons: list[Lesson]) -> Path:
+        digest = files.digest(*(array.tobytes() for arrays in layers.values() for array in arrays))
+        start = Start(layers, seen, digest, GALAXY_ZOO, layers["output"], "epochs")
+        options = TrainOptions(data=None, name=name, out=out)
+        result = train(replace(card, recipe=recipe), _gathered(lessons, galaxies, recipe, options), options, start)
         progress.note(result.summary)
         return result.checkpoint
 
