@@ -12,6 +12,8 @@ from galaxyvote.recipe import Augmentation, ImageDataGenerator
 
 SURVEY_ZOOM = 0.8  # the largest change of log(size) in a picture that imitates another survey
 EXPOSURES = (1.4, 2.4)  # the least and the most by which a picture in another stretch is brightened or dimmed
+# Shares of the pictures in another stretch. The last two overlap a little.
+AS_FROM_FITS, IN_GREY, EXPOSED_ANEW = 0.23, 0.29, 0.53
 _GREY = np.full((3, 3), 1 / 3)
 _COLOURFUL = np.eye(3) - _GREY
 _LUMINANCE = np.tile([0.299, 0.587, 0.114], (3, 1))
@@ -111,11 +113,14 @@ def restyle(image: np.ndarray, rng: np.random.Generator) -> None:
 def restretch(image: np.ndarray, rng: np.random.Generator) -> None:
     """Show a picture as a FITS file would be, or in grey, or at another exposure, in place."""
     kind, choice = rng.random(2)
-    if kind < 0.23:
+    if kind < AS_FROM_FITS:
         image[:] = _as_from_fits(image, rng, one_band=choice < 0.4)
         return
-    colours = np.eye(3) if kind > 0.52 else _GREY if choice < 0.4 else _LUMINANCE
-    power = 0 if kind < 0.47 else -1 if rng.random() < 1 / 3 else 1  # brighter is harder, since it clips the core
+    colours, power = np.eye(3), 0
+    if kind <= AS_FROM_FITS + IN_GREY:
+        colours = _GREY if choice < 0.4 else _LUMINANCE
+    if kind >= 1 - EXPOSED_ANEW:
+        power = -1 if rng.random() < 1 / 3 else 1  # brighter is harder, since it clips the core
     cv2.transform(image, rng.uniform(*EXPOSURES) ** power * colours, image)
 
 
