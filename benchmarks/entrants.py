@@ -27,7 +27,6 @@ class Entrants:
     def __init__(self, data: Path, test: Path, out: Path) -> None:
         self.data, self.test, self.out, self.fair_ids = data, test, out, out / "fair_ids.txt"
         self.labelled, self.ids = labels.find(test), labels.find(data).ids
-        self.more_pictures = len(sources.find(data).cutouts) - len(self.labelled.ids)  # in `data` than in `test`
         files.write(self.fair_ids, "\n".join(filter(is_fair, self.ids)))
 
     def ours(self, settings: str, seed: int) -> Trained:
@@ -61,10 +60,11 @@ class Entrants:
 
     def speed(self, model: Trained, views: int | None) -> dict[str, object]:
         small, large = (self._predict(model, images, views)[0] for images in (self.test, self.data))
+        more = len(sources.find(self.data).cutouts) - len(sources.find(self.test).cutouts)  # with or without labels
         return {
             "model": model.name,
             "views": views or "default",
             "RMSE": round(self.rmse(model, views), 4),
-            "galaxies/s": round(large.rate_beyond(small, self.more_pictures)),
+            "galaxies/s": round(large.rate_beyond(small, more)),
             "peak MB": round(large.peak_mb),
         }

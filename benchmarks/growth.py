@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from benchmarks import figures
 from benchmarks.entrants import Entrants
 
 KAGGLE = 61_578
@@ -28,14 +29,12 @@ def extrapolated(errors: pd.DataFrame, galaxies: np.ndarray | int) -> np.ndarray
 
 
 def plot(errors: pd.DataFrame) -> Figure:
-    figure = Figure((7.5, 4.2), layout="constrained")
-    axes = figure.add_subplot(xscale="log", xlabel="labelled galaxies", ylabel="test RMSE (lower is better)")
+    figure, axes = figures.error_against("labelled galaxies")
     axes.plot(errors.index, errors, "o", color="C0", markersize=3)
     axes.plot(errors.mean(axis=1), color="C0", label="measured: each seed, and their mean")
     beyond = np.geomspace(errors.index[-1], KAGGLE)
     axes.plot(beyond, extrapolated(errors, beyond), "--", color="0.4", label="an extrapolation, not a measurement")
     axes.set_xticks([*errors.index, KAGGLE], [f"{count:,}" for count in [*errors.index, KAGGLE]])
     axes.minorticks_off()
-    axes.grid(color="0.92")
     axes.legend()
     return figure

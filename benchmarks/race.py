@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from benchmarks import growth, rates
+from benchmarks import figures, growth, rates
 from benchmarks.entrants import Entrants
 from benchmarks.measure import new_folder, python
 from galaxyvote import files, plots
@@ -58,20 +58,19 @@ def runs(entrants: Entrants, parts: list[str], seeds: list[int]) -> pd.DataFrame
 
 def seconds_to(target: float, points: pd.DataFrame) -> float:
     """Between one side's runs, the error falls in a straight line against log(time). NaN if none reaches it."""
+    points = points.sort_values("seconds")
     errors, seconds = points["RMSE"].cummin().to_numpy(), points["seconds"].to_numpy()
     return float(np.exp(np.interp(target, errors[::-1], np.log(seconds[::-1]), left=np.nan)))
 
 
 def plot(table: pd.DataFrame) -> Figure:
-    figure = Figure((7.5, 4.2), layout="constrained")
-    axes = figure.add_subplot(xscale="log", xlabel="seconds, whole process", ylabel="test RMSE (lower is better)")
+    figure, axes = figures.error_against("seconds, whole process")
     for side, rows in table.groupby("side", sort=False):
         spread = abs(rows[["lowest", "highest"]].to_numpy().T - rows["RMSE"].to_numpy())
         axes.errorbar(rows["seconds"], rows["RMSE"], spread, marker="o", markersize=4, label=side)
     axes.xaxis.set_major_formatter("{x:,.0f}")
     axes.xaxis.set_minor_formatter("{x:,.0f}")
-    axes.tick_params("x", which="both", labelsize=7)
-    axes.grid(color="0.92", which="both")
+    axes.tick_params("x", which="both", labelsize=7, length=3)
     axes.legend()
     return figure
 
@@ -83,7 +82,9 @@ def main(data: Path, test: Path, out: Path, parts: list[str], seeds: list[int], 
         table = runs(entrants, parts, seeds)
         print(table.round(4).round({"seconds": 1, "MB": 0}).to_string(index=False))
         for side, points in table.groupby("side", sort=False):
-            print(f"{side}: seconds to RMSE {TARGET_RMSE}: {seconds_to(TARGET_RMSE, points):.0f}", flush=True)
+            seconds = seconds_to(TARGET_RMSE, points)
+            needed = f"over {points['seconds'].max():.0f}" if np.isnan(seconds) else f"{seconds:.0f}"
+            print(f"{side}: seconds to RMSE {TARGET_RMSE}: {needed}", flush=True)
         files.write(out / "race.png", plots.png(plot(table)))
     if "long" in parts:
         models = [entrants.ours(preset, seeds[0]) for preset in ("quick", "default")]
