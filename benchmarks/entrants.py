@@ -58,13 +58,17 @@ class Entrants:
         table = pd.read_csv(self._predict(model, self.test, views)[1], dtype={"GalaxyID": str}, index_col=0)
         return scores.rmse(self.labelled.targets, table.loc[self.labelled.ids, list(GALAXY_ZOO.columns)].to_numpy())
 
+    @cached_property
+    def more_than_test(self) -> int:
+        """How many more pictures the data has, with or without labels."""
+        return len(sources.find(self.data).cutouts) - len(sources.find(self.test).cutouts)
+
     def speed(self, model: Trained, views: int | None) -> dict[str, object]:
         small, large = (self._predict(model, images, views)[0] for images in (self.test, self.data))
-        more = len(sources.find(self.data).cutouts) - len(sources.find(self.test).cutouts)  # with or without labels
         return {
             "model": model.name,
             "views": views or "default",
             "RMSE": round(self.rmse(model, views), 4),
-            "galaxies/s": round(large.rate_beyond(small, more)),
+            "galaxies/s": round(large.rate_beyond(small, self.more_than_test)),
             "peak MB": round(large.peak_mb),
         }

@@ -39,7 +39,7 @@ PATIENCE = 40  # the study's networks are stopped at this many times our shortes
 
 
 def runs(entrants: Entrants, parts: list[str], seeds: list[int]) -> pd.DataFrame:
-    """The sides take turns, a seed at a time."""
+    """The sides take turns, a seed at a time. Each side's points come back in order of time."""
     rows = []
     for seed in seeds:
         for side, lengths, train in (("galaxyvote", OURS, entrants.ours), ("ResNet-18", RESNET, entrants.resnet)):
@@ -47,18 +47,18 @@ def runs(entrants: Entrants, parts: list[str], seeds: list[int]) -> pd.DataFrame
                 model = train(settings, seed)
                 rows.append((side, settings, model.measured.seconds, entrants.rmse(model), model.measured.peak_mb))
     table = pd.DataFrame(rows, columns=["side", "settings", "seconds", "RMSE", "MB"])
-    return table.groupby(["side", "settings"], sort=False, as_index=False).agg(
+    points = table.groupby(["side", "settings"], as_index=False).agg(
         seconds=("seconds", "median"),
         RMSE=("RMSE", "mean"),
         lowest=("RMSE", "min"),
         highest=("RMSE", "max"),
         MB=("MB", "max"),
     )
+    return points.sort_values(["side", "seconds"], ascending=[False, True])
 
 
 def seconds_to(target: float, points: pd.DataFrame) -> float:
     """Between one side's runs, the error falls in a straight line against log(time). NaN if none reaches it."""
-    points = points.sort_values("seconds")
     errors, seconds = points["RMSE"].cummin().to_numpy(), points["seconds"].to_numpy()
     return float(np.exp(np.interp(target, errors[::-1], np.log(seconds[::-1]), left=np.nan)))
 
