@@ -51,7 +51,7 @@ class Card:
     first_rate: float | None = None  # the base's learning rate, if fine-tuning put a share of it in the recipe
 
     @property
-    def from_scratch(self) -> Recipe:
+    def at_first_rate(self) -> Recipe:
         """The recipe, at the rate of which fine-tuning takes a share."""
         return replace(self.recipe, learning_rate=self.first_rate or self.recipe.learning_rate)
 

@@ -55,12 +55,12 @@ def continued(base: Recipe, head_only: bool, galaxies: int = 0) -> Recipe:
 
 
 def finetune(given: Path, changes: Changes, options: TrainOptions, head_only: bool, folds: int | None) -> Result:
-    from_scratch = checkpoint.read_card(given).from_scratch
-    wanted = continued(from_scratch, head_only).changed(**changes)  # but for its epochs, which wait for the count
-    _require_same_shape(from_scratch, wanted)
+    original = checkpoint.read_card(given).at_first_rate
+    wanted = continued(original, head_only).changed(**changes)  # but for its epochs, which wait for the count
+    _require_same_shape(original, wanted)
     dataset = find(wanted, changes, options)
     count, teaching = options.count(int((dataset.parts == "train").sum())), Teaching.find(dataset, options)
-    preset = continued(from_scratch, head_only, count + len(teaching.unlabelled))
+    preset = continued(original, head_only, count + len(teaching.unlabelled))
     begun = _begun_in_format_1(given, dataset, count, changes, options, head_only)
     base, digest, preset = begun or (given, files.sha256(given)[:16], preset)
     base_card = checkpoint.read_card(base)
@@ -92,7 +92,7 @@ def finetune(given: Path, changes: Changes, options: TrainOptions, head_only: bo
             base_tree, weights["base_output"] = base_card.task, base_output
     card = replace(data.card(recipe), channels=base_card.channels, base_tree=base_tree)
     if (recipe.optimizer, recipe.learning_rate) == (preset.optimizer, preset.learning_rate):
-        card = replace(card, first_rate=from_scratch.learning_rate)
+        card = replace(card, first_rate=original.learning_rate)
     return train(card, data, options, Start(weights, training_set, digest, base_card.task, base_output, plan))
 
 
