@@ -11,6 +11,7 @@ import numpy as np
 from galaxyvote import checkpoint, progress
 from galaxyvote.backend import keras
 from galaxyvote.errors import Diverged
+from galaxyvote.recipe import ReduceLROnPlateau
 from galaxyvote.training.examples import Examples
 from galaxyvote.training_set import TrainingSet
 
@@ -68,19 +69,27 @@ def _training_first(item: tuple[str, float]) -> tuple[bool, bool]:
 
 
 class ModelCheckpoint(keras.callbacks.ModelCheckpoint):
-    """Saves through `checkpoint.save`. With nothing to `monitor`, the last epoch is kept."""
+    """Saves through `checkpoint.save`. With no galaxies to validate on, the last epoch is kept.
+
+    Where the rate falls to zero, the last epoch is the settled one, and an earlier one must beat it by more than luck.
+    """
+
+    LUCK = 0.5  # over the root of the validation galaxies, this is the share of the score by which epochs scatter
 
     best: float
 
-    def __init__(self, path: Path, card: checkpoint.Card, training_set: TrainingSet, monitor: str | None) -> None:
-        save_best_only = card.recipe.checkpoint.save_best_only
-        super().__init__(
-            path, monitor or "loss", save_best_only=save_best_only, mode="min", initial_value_threshold=math.inf
-        )
-        self.card, self.training_set, self.validated = card, training_set, monitor is not None
+    def __init__(self, path: Path, card: checkpoint.Card, training_set: TrainingSet, validating: int) -> None:
+        monitor, save_best_only = card.task.monitor if validating else "loss", card.recipe.checkpoint.save_best_only
+        super().__init__(path, monitor, save_best_only=save_best_only, mode="min", initial_value_threshold=math.inf)
+        self.card, self.training_set, self.validating = card, training_set, validating
 
     def on_epoch_end(self, epoch: int, logs: Logs) -> None:
-        improved, last = logs[self.monitor] < self.best, epoch + 1 == self.params["epochs"]
-        if not self.save_best_only or (improved if self.validated else last):
+        if not self.save_best_only or self._is_best(logs[self.monitor], last=epoch + 1 == self.params["epochs"]):
             self.best = logs[self.monitor]
             checkpoint.save(Path(self.filepath), self.model, self.card, self.training_set)
+
+    def _is_best(self, score: float, last: bool) -> bool:
+        if not self.validating:
+            return last
+        settled = last and not isinstance(self.card.recipe.schedule, ReduceLROnPlateau)
+        return score < self.best * (1 + settled * self.LUCK / math.sqrt(self.validating))

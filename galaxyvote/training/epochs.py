@@ -19,10 +19,13 @@ def run_epochs(
 ) -> None:
     recipe = card.recipe
     train = data.examples(data.split.train)
-    validation = data.examples(data.split.validation) if len(data.split.validation) else None
+    validating = len(data.split.validation)
+    validation = data.examples(data.split.validation) if validating else None
 
     monitor = card.task.monitor if validation else None
-    watched: list[keras.callbacks.Callback] = [callbacks.ModelCheckpoint(run.checkpoint, card, training_set, monitor)]
+    watched: list[keras.callbacks.Callback] = [
+        callbacks.ModelCheckpoint(run.checkpoint, card, training_set, validating)
+    ]
     if isinstance(recipe.schedule, ReduceLROnPlateau):
         watched.append(keras.callbacks.ReduceLROnPlateau(monitor or "loss", mode="min", **recipe.schedule.values()))
     if recipe.early_stopping and monitor:

@@ -72,7 +72,7 @@ def finetune(given: Path, changes: Changes, options: TrainOptions, head_only: bo
         recipe = replace(recipe, radius=recipe.radius or (round(framing.radius, 4) if framing else None))
         recipe = cropping.fitted(recipe, dataset, base_card.preprocessing.overruled(options.bands, options.stretch))
     folds = _folds(folds, dataset, count, changes, options, teaching)
-    if plan == "chosen" and not folds:  # the rate falls to zero, so an earlier epoch is best only by luck
+    if plan == "chosen" and not folds:  # the validation galaxies choose the step, and must not pick its epoch too
         recipe = replace(recipe, checkpoint=ModelCheckpoint(save_best_only=False))
     training_set = checkpoint.read_training_set(base)
     seen_before = training_set if base == given else None  # a stand-in holds the run's own galaxies
