@@ -47,8 +47,17 @@ class TrainingData:
         return self.split.train[self.dataset.parts[self.split.train] == "unlabelled"]
 
     def labelled_alone(self) -> Self:
-        split = replace(self.split, train=np.setdiff1d(self.split.train, self.unlabelled))
-        return replace(self, split=split, teaching=NO_TEACHING)
+        """As if no unlabelled pictures had been given. They are the last rows."""
+        count = int((self.dataset.parts != "unlabelled").sum())
+        return replace(
+            self,
+            dataset=self.dataset.take(np.arange(count)),
+            array=self.array.first(count),
+            standing=splits.Standing(*(values[:count] for values in vars(self.standing).values())),
+            split=replace(self.split, train=self.split.train[self.split.train < count]),
+            weights=self.weights[:count],
+            teaching=NO_TEACHING,
+        )
 
     def examples(self, rows: np.ndarray) -> Examples:
         return Examples(self.array.images, self.dataset.targets, self.weights, rows, confidence=self.dataset.confidence)

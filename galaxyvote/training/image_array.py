@@ -31,6 +31,10 @@ class ImageArray:
     def usable(self) -> np.ndarray:
         return ~np.isin(np.arange(len(self.fingerprints)), list(self.unusable))
 
+    def first(self, count: int) -> ImageArray:
+        unusable = {row: reason for row, reason in self.unusable.items() if row < count}
+        return ImageArray(self.images[:count], self.fingerprints[:count], self.signatures[:count], unusable)
+
 
 def measure_channels(images: np.ndarray, rows: np.ndarray, size: int) -> tuple[list[float], list[float]]:
     """The mean and variance of red, green and blue, on a 0-1 scale, in the central `size` px of some rows."""

@@ -87,14 +87,17 @@ def train(
 def _with_a_teacher(
     card: Card, data: TrainingData, options: TrainOptions, start: Start | None, wait: bool
 ) -> TrainingData:
-    """Train one on the labels alone, as a run of its own with the same validation galaxies."""
-    own = data.teaching.own_teacher
+    """Train one on the labels alone, as a run of its own with the same validation galaxies. It may have finished."""
+    own, labelled = data.teaching.own_teacher, data.labelled_alone()
     assert own
     recipe = replace(card.recipe, epochs=own.epochs, batch_size=own.batch_size)
+    measured = labelled.card(recipe)
+    channels = card.channels if start else measured.channels
+    card = replace(card, recipe=recipe, preprocessing=measured.preprocessing, channels=channels)
     if start and start.plan != "epochs":
         start = replace(start, plan="head" if recipe.freeze else "chosen")
     named = replace(options, name=options.name and f"{options.name}-teacher")
-    result = train(replace(card, recipe=recipe), data.labelled_alone(), named, start, wait)
+    result = train(card, labelled, named, start, wait)
     progress.note(f"The teacher, from the labels alone: {result.summary.splitlines()[0]}")
     return replace(data, teaching=replace(data.teaching, teachers=[result.checkpoint], own_teacher=None))
 

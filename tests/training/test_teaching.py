@@ -74,3 +74,13 @@ def test_a_teacher_of_other_questions_and_nothing_new_to_learn_are_refused(train
         galaxyvote.train(data=votes, teacher=trained("galaxy10").checkpoint, out=tmp_path)
     with pytest.raises(GalaxyVoteError, match="among the labelled"):
         galaxyvote.train(data=votes, unlabelled=votes, out=tmp_path)
+
+
+def test_a_finished_run_on_the_labels_alone_is_the_teacher(votes, unseen, tmp_path, capfd):
+    alone = galaxyvote.train(data=unseen, out=tmp_path / "a", **SMALL)
+    galaxyvote.train(data=unseen, unlabelled=votes, out=tmp_path / "a", **SMALL)
+    assert f"{alone.logs.name} has already finished" in capfd.readouterr().err
+
+    galaxyvote.train(data=unseen, unlabelled=votes, out=tmp_path / "b", **SMALL)
+    teacher = tmp_path / "b/checkpoints" / alone.checkpoint.name
+    assert checkpoint.read_card(teacher).channels == checkpoint.read_card(alone.checkpoint).channels
