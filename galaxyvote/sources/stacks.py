@@ -3,6 +3,7 @@
 import json
 import math
 import threading
+import weakref
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
@@ -175,7 +176,9 @@ def _hdf5(files: Files, key: str) -> Stack | None:
             values = values.astype(values.dtype.newbyteorder("="))
             flat = pa.array(values.ravel())
             columns[name] = flat if len(flat) == len(images) else pa.FixedSizeListArray.from_arrays(flat, data.shape[1])
-    return ArrayStack(files, key, images, pa.table(columns))
+    stack = ArrayStack(files, key, images, pa.table(columns))
+    weakref.finalize(stack, file.close)  # or HDF5 would close it through Python after Python has ended, and crash
+    return stack
 
 
 def _the_pictures(origin: str, names: list[str]) -> str | None:
