@@ -71,4 +71,10 @@ def inference_function(model: keras.Model) -> Callable[[np.ndarray], np.ndarray]
         return model.predict_on_batch
     function = tf.function(lambda x: model(x, training=False), autograph=False)
     traced = function.get_concrete_function(tf.TensorSpec(model.input_shape))
-    return lambda batch: traced(tf.constant(batch)).numpy()
+
+    def run(batch: np.ndarray) -> np.ndarray:
+        # On a CPU, TensorFlow can take 70 times as long over a lone picture as over two.
+        padded = batch.repeat(2, axis=0) if len(batch) == 1 else batch
+        return traced(tf.constant(padded)).numpy()[: len(batch)]
+
+    return run
